@@ -1,0 +1,69 @@
+PYTHON ?= python3
+BIN := .venv/bin
+AGENT := services/collector/static/agent.js
+BUF := agent/node_modules/.bin/buf
+PROTOC = $(BIN)/python -m grpc_tools.protoc -Iproto proto/kenward/v1/*.proto \
+	--plugin=$(BIN)/protoc-gen-mypy --plugin=$(BIN)/protoc-gen-mypy_grpc \
+	--python_out=$(1) --grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1)
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
+
+.PHONY: help install run test test-system tools lint format protos generated lock wheel
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' Makefile
+
+install: .venv/installed $(AGENT) ## Build .venv and the agent
+
+run: install ## Start the demo on http://localhost:8400
+	$(BIN)/kenward demo
+
+test: install ## Run the tests that need no other program
+	$(BIN)/pytest --ignore=tests/system
+
+test-system: install ## Run the tests that need real programs (see `make tools`)
+	$(BIN)/pytest tests/system
+
+tools: ## Install the programs that the system tests need
+	scripts/install-tools
+
+lint: install generated ## Check style, types, imports, protos and generated code
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p .typecheck && ln -sfn ../services .typecheck/kenward
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	cd agent && npm run --silent check
+	$(BUF) lint
+	$(BUF) format --diff --exit-code
+	diff -r -x __pycache__ -x __init__.py build/protos/kenward/v1 services/v1
+
+format: install ## Format the Python code and the protos
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+	$(BUF) format --write
+
+protos: generated ## Generate services/v1 from proto/
+	rm -f services/v1/*_pb2*
+	cp build/protos/kenward/v1/* services/v1
+
+lock: ## Resolve requirements.lock again after changing pyproject.toml
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--extra all --group dev pyproject.toml -o requirements.lock
+
+wheel: .venv/installed ## Build the wheel into dist/
+	$(BIN)/uv build
+
+generated: .venv/installed
+	rm -rf build/protos && mkdir -p build/protos
+	$(call PROTOC,build/protos)
+
+.venv/installed: pyproject.toml requirements.lock
+	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/pip install --quiet -c requirements.lock uv; }
+	$(BIN)/uv pip install --quiet --python $(BIN)/python -r requirements.lock -e .
+	touch $@
+
+agent/node_modules/.package-lock.json: agent/package-lock.json
+	cd agent && npm ci --silent
+
+$(AGENT): agent/node_modules/.package-lock.json $(wildcard agent/src/*.ts) agent/package.json
+	cd agent && npm run --silent build

@@ -1,0 +1,1 @@
+"""Self-hosted access control that knows the browser."""

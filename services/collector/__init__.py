@@ -1,0 +1,1 @@
+"""The only part that browsers reach. It is trusted with nothing."""

@@ -1,0 +1,1 @@
+"""Fingerprints in, verdicts out."""

@@ -1,0 +1,1 @@
+"""What the detector and the trainer share: attributes and the models over them."""

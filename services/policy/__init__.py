@@ -1,0 +1,1 @@
+"""Sessions, enrolment, decisions from memory, and administration."""

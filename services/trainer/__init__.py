@@ -1,0 +1,1 @@
+"""Examples in, a better model out, or none."""
