@@ -64,6 +64,7 @@ class AgentReply(_message.Message):
     SESSION_SECONDS_FIELD_NUMBER: _builtins.int
     APPROVAL_CODE_FIELD_NUMBER: _builtins.int
     APPROVAL_SECONDS_FIELD_NUMBER: _builtins.int
+    NONCE_FIELD_NUMBER: _builtins.int
     token: _builtins.str
     observation_pass: _builtins.str
     """Lets the same key send observations. It opens nothing."""
@@ -77,6 +78,8 @@ class AgentReply(_message.Message):
     approval_code: _builtins.str
     """Only from RequestApproval."""
     approval_seconds: _builtins.int
+    nonce: _builtins.str
+    """For the next proof."""
     def __init__(
         self,
         *,
@@ -88,10 +91,11 @@ class AgentReply(_message.Message):
         session_seconds: _builtins.int = ...,
         approval_code: _builtins.str = ...,
         approval_seconds: _builtins.int = ...,
+        nonce: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["approval_code", b"approval_code", "approval_seconds", b"approval_seconds", "fresh_seconds", b"fresh_seconds", "observation_pass", b"observation_pass", "session_seconds", b"session_seconds", "token", b"token", "token_seconds", b"token_seconds", "trust", b"trust"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approval_code", b"approval_code", "approval_seconds", b"approval_seconds", "fresh_seconds", b"fresh_seconds", "nonce", b"nonce", "observation_pass", b"observation_pass", "session_seconds", b"session_seconds", "token", b"token", "token_seconds", b"token_seconds", "trust", b"trust"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -27,7 +27,7 @@ if _version_not_supported:
 
 class BrowserServiceStub:
     """What the collector passes on from the agent. Policy believes only what the browser's key signed.
-    Scope: collector. Every reply, and the refusal `use_dpop_nonce`, has a nonce in the trailer `dpop-nonce`.
+    Scope: collector. The refusal `use_dpop_nonce` has a nonce in the trailer `dpop-nonce`.
     """
 
     def __init__(self, channel):
@@ -65,7 +65,7 @@ class BrowserServiceStub:
 
 class BrowserServiceServicer:
     """What the collector passes on from the agent. Policy believes only what the browser's key signed.
-    Scope: collector. Every reply, and the refusal `use_dpop_nonce`, has a nonce in the trailer `dpop-nonce`.
+    Scope: collector. The refusal `use_dpop_nonce` has a nonce in the trailer `dpop-nonce`.
     """
 
     def OpenSession(self, request, context):
@@ -141,7 +141,7 @@ def add_BrowserServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class BrowserService:
     """What the collector passes on from the agent. Policy believes only what the browser's key signed.
-    Scope: collector. Every reply, and the refusal `use_dpop_nonce`, has a nonce in the trailer `dpop-nonce`.
+    Scope: collector. The refusal `use_dpop_nonce` has a nonce in the trailer `dpop-nonce`.
     """
 
     @staticmethod

@@ -28,7 +28,7 @@ GRPC_VERSION: str
 
 class BrowserServiceStub:
     """What the collector passes on from the agent. Policy believes only what the browser's key signed.
-    Scope: collector. Every reply, and the refusal `use_dpop_nonce`, has a nonce in the trailer `dpop-nonce`.
+    Scope: collector. The refusal `use_dpop_nonce` has a nonce in the trailer `dpop-nonce`.
     """
 
     @_typing.overload
@@ -49,7 +49,7 @@ class BrowserServiceStub:
 @_typing.type_check_only
 class BrowserServiceAsyncStub(BrowserServiceStub):
     """What the collector passes on from the agent. Policy believes only what the browser's key signed.
-    Scope: collector. Every reply, and the refusal `use_dpop_nonce`, has a nonce in the trailer `dpop-nonce`.
+    Scope: collector. The refusal `use_dpop_nonce` has a nonce in the trailer `dpop-nonce`.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -66,7 +66,7 @@ class BrowserServiceAsyncStub(BrowserServiceStub):
 
 class BrowserServiceServicer(metaclass=_abc_1.ABCMeta):
     """What the collector passes on from the agent. Policy believes only what the browser's key signed.
-    Scope: collector. Every reply, and the refusal `use_dpop_nonce`, has a nonce in the trailer `dpop-nonce`.
+    Scope: collector. The refusal `use_dpop_nonce` has a nonce in the trailer `dpop-nonce`.
     """
 
     @_abc_1.abstractmethod

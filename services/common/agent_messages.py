@@ -1,0 +1,54 @@
+"""The body of a request from the agent."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+from pydantic import BaseModel, Field, ValidationError
+
+from .errors import Cause, Refusal
+
+MAX_BODY_BYTES = 65_536
+
+
+@dataclass(frozen=True, slots=True)
+class AgentMessage:
+    capture: bytes  # JSON with sorted keys, so that equal captures are equal bytes
+    ticket: str
+    code: str
+    challenge: str
+
+
+class _Capture(BaseModel):
+    userAgent: str = Field(max_length=1024)
+    components: dict[str, Any] = Field(max_length=256)
+
+
+class _Body(BaseModel):
+    capture: _Capture
+    ticket: str | None = Field(None, max_length=4096)
+    code: str | None = Field(None, max_length=64)
+    challenge: str | None = Field(None, max_length=1024)
+
+
+def read_agent_message(body: bytes) -> AgentMessage:
+    if len(body) > MAX_BODY_BYTES:
+        raise body_too_large()
+    try:
+        parsed = _Body.model_validate(orjson.loads(body))
+        capture = orjson.dumps(dict(parsed.capture), option=orjson.OPT_SORT_KEYS)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"])) or "the body"
+        cause = "expected an object" if first["type"] == "model_type" else first["msg"]
+        raise Refusal(Cause.INVALID_ARGUMENT, f"{place}: {cause}") from None
+    except (orjson.JSONDecodeError, orjson.JSONEncodeError) as error:
+        raise Refusal(Cause.INVALID_ARGUMENT, f"the body is not usable JSON: {error}") from None
+    # Numbers can come out longer than they went in.
+    if len(capture) > MAX_BODY_BYTES:
+        raise body_too_large()
+    return AgentMessage(capture, parsed.ticket or "", parsed.code or "", parsed.challenge or "")
+
+
+def body_too_large() -> Refusal:
+    return Refusal(Cause.TOO_LARGE, f"the body is over {MAX_BODY_BYTES:,} bytes")

@@ -1,0 +1,58 @@
+"""Serves an ASGI app from the running event loop."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from granian.constants import Interfaces
+from granian.log import LogLevels
+from granian.server.embed.asyncio import Server
+from starlette.types import ASGIApp
+
+from .errors import BadInput
+
+_DRAIN_SECONDS = 10
+
+
+def claim_port(host: str, port: int) -> int:
+    """Checks that the port is free, or picks one for 0. Granian would share a busy one without a word."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        with socket.create_server((host, port), family=family) as probe:
+            return int(probe.getsockname()[1])
+    except OSError as error:
+        raise BadInput(f"cannot listen on {host}:{port}: {error.strerror}") from None
+
+
+@asynccontextmanager
+async def serving_http(app: ASGIApp, host: str, port: int) -> AsyncIterator[int]:
+    port = claim_port(host, port)
+    server = Server(
+        app,
+        address=host,
+        port=port,
+        interface=Interfaces.ASGINL,
+        websockets=False,
+        backlog=2048,
+        log_level=LogLevels.error,
+        log_dictconfig={"handlers": {}, "loggers": {"_granian": {"propagate": True}}},
+    )
+    task = asyncio.create_task(server.serve())
+    try:
+        await _accepting(host, port, task)
+        yield port
+    finally:
+        server.stop()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(task, _DRAIN_SECONDS)
+
+
+async def _accepting(host: str, port: int, serving: asyncio.Task[None]) -> None:
+    while not serving.done():
+        await asyncio.sleep(0.005)
+        with suppress(ConnectionError):
+            _, writer = await asyncio.open_connection(host, port)
+            writer.close()
+            return
+    serving.result()

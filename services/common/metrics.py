@@ -1,0 +1,32 @@
+"""Every metric. A label's values come from a fixed list, never from a request."""
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+
+_SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5)
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self.registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+
+        def counter(name: str, meaning: str, *labels: str) -> Counter:
+            return Counter(f"kenward_{name}", meaning, labels, registry=registry)
+
+        def gauge(name: str, meaning: str, *labels: str) -> Gauge:
+            return Gauge(f"kenward_{name}", meaning, labels, registry=registry)
+
+        self.request_seconds = Histogram(
+            "kenward_request_seconds", "Time to answer a request", ["call"], registry=registry, buckets=_SECONDS
+        )
+        self.refusals = counter("refusals", "Requests refused", "call", "cause")
+        self.decisions = counter("decisions", "Decisions, by their first reason", "effect", "reason")
+        self.step_ups = counter("step_ups", "Step-ups passed", "kind")
+        self.verdicts = counter("verdicts", "Verdicts that lowered a browser")
+        self.identify_failures = counter("identify_failures", "Fingerprints that the detector did not judge")
+        self.revision = gauge("revision", "The revision that this replica decides at")
+        self.revision_age = gauge("revision_age_seconds", "Since this replica last confirmed it was current")
+        self.outbox_bytes = gauge("outbox_bytes", "Audit records not yet shipped")
+        self.messages = counter("messages", "Messages handled", "topic", "group")
+        self.dead_letters = counter("dead_letters", "Messages set aside", "topic", "group")
+        self.failures = counter("failures", "Failed attempts of background work, which is tried again", "job")

@@ -1,0 +1,49 @@
+"""Calls from one service to another."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+import grpc
+
+from .errors import Cause, Refusal
+from .rpc_server import CAUSE_TRAILER
+
+Request = TypeVar("Request")
+Response = TypeVar("Response")
+
+_OPTIONS = (
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 1000),
+    ("grpc.lb_policy_name", "round_robin"),
+    ("grpc.enable_http_proxy", 0),
+)
+
+
+@dataclass(frozen=True)
+class Peer:
+    name: str
+    channel: grpc.aio.Channel
+    key: str
+    timeout: float
+
+    async def call(
+        self, method: "grpc.aio.UnaryUnaryMultiCallable[Request, Response]", request: Request
+    ) -> Response:
+        """Raises the peer's own refusal, or `unavailable` if it gave none."""
+        metadata = (("authorization", f"Bearer {self.key}"),)
+        try:
+            return await method(request, metadata=metadata, timeout=self.timeout)
+        except grpc.aio.AioRpcError as error:
+            trailers = {name: str(value) for name, value in tuple(error.trailing_metadata() or ())}
+            cause = trailers.pop(CAUSE_TRAILER, None)
+            if cause not in set(Cause):
+                raise Refusal(Cause.UNAVAILABLE, f"{self.name} did not answer ({error.code().name})") from None
+            raise Refusal(Cause(cause), error.details() or "", trailers) from None
+
+
+@asynccontextmanager
+async def connect(name: str, address: str, key: str, timeout: float) -> AsyncIterator[Peer]:
+    async with grpc.aio.insecure_channel(address, _OPTIONS) as channel:
+        yield Peer(name, channel, key, timeout)

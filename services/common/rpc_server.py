@@ -1,0 +1,139 @@
+"""Serves gRPC: authentication, size limits, statuses and metrics around plain async methods."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast
+
+import grpc
+import structlog
+from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
+from google.protobuf.message import DecodeError, Message
+from google.protobuf.message_factory import GetMessageClass
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+from pydantic.alias_generators import to_snake
+
+from .callers import Caller, Scope
+from .errors import BadInput, Cause, Refusal
+from .jobs import repeating
+from .metrics import Metrics
+from .settings import Settings
+
+log = structlog.get_logger(__name__)
+
+CAUSE_TRAILER = "kenward-cause"
+_DRAIN_SECONDS = 10
+_LONGEST_MESSAGE = 1000  # statuses travel in a header, and clients limit those
+
+Authenticate = Callable[[str], Awaitable[Caller | None]]
+Method = TypeVar("Method", bound=Callable[..., Awaitable[Message]])
+
+
+@dataclass(frozen=True)
+class _Terms:
+    scopes: tuple[Scope, ...]
+    max_bytes: int
+    cancellable: bool
+
+
+def rpc(*scopes: Scope, max_bytes: int = 16_384, cancellable: bool = False) -> Callable[[Method], Method]:
+    """Marks `method(request, caller)` as the call of that name, open to any one of the scopes.
+
+    Unless it is `cancellable`, it runs to its end when its caller hangs up.
+    """
+
+    def mark(method: Method) -> Method:
+        method.__dict__["terms"] = _Terms(scopes, max_bytes, cancellable)
+        return method
+
+    return mark
+
+
+class RpcServer:
+    """Binds at once, so that its address is known before the service behind it is built."""
+
+    def __init__(self, settings: Settings, port: int, metrics: Metrics) -> None:
+        self._metrics = metrics
+        self._server = grpc.aio.server(options=[("grpc.so_reuseport", 0)], maximum_concurrent_rpcs=4096)
+        host = f"[{settings.host}]" if ":" in settings.host else settings.host
+        try:
+            self.port = self._server.add_insecure_port(f"{host}:{port}")
+        except RuntimeError:
+            raise BadInput(f"cannot listen on {host}:{port}; is something else using that port?") from None
+        self.address = f"{host}:{self.port}"
+
+    @asynccontextmanager
+    async def serving(
+        self, services: Mapping[ServiceDescriptor, object], authenticate: Authenticate, ready: Callable[[], bool]
+    ) -> AsyncIterator[None]:
+        for service, implementation in services.items():
+            handlers = {
+                method.name: self._handler(method, getattr(implementation, to_snake(method.name)), authenticate)
+                for method in service.methods
+            }
+            self._server.add_generic_rpc_handlers(
+                [grpc.method_handlers_generic_handler(service.full_name, handlers)]
+            )
+        names = [service.full_name for service in services]
+        reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server)
+        probe = health.aio.HealthServicer()  # type: ignore[attr-defined]
+        health_pb2_grpc.add_HealthServicer_to_server(probe, self._server)
+
+        async def report_health() -> None:
+            status = health_pb2.HealthCheckResponse
+            for name in ("", *names):
+                await probe.set(name, status.SERVING if ready() else status.NOT_SERVING)
+
+        await report_health()
+        await self._server.start()
+        try:
+            async with repeating("report_health", 1, report_health, self._metrics):
+                yield
+        finally:
+            await probe.enter_graceful_shutdown()
+            await self._server.stop(_DRAIN_SECONDS)
+
+    def _handler(
+        self, method: MethodDescriptor, call: Callable[[Message, Caller], Awaitable[Message]], identify: Authenticate
+    ) -> "grpc.RpcMethodHandler[bytes, bytes]":
+        terms: _Terms = call.__dict__["terms"]
+        request_type = GetMessageClass(method.input_type)
+        latency = self._metrics.request_seconds.labels(method.name)
+
+        async def answer(raw: bytes, authorization: str) -> Message:
+            scheme, _, key = authorization.partition(" ")
+            caller = await identify(key) if scheme.lower() == "bearer" else None
+            if caller is None:
+                raise Refusal(Cause.KEY_INVALID, "send a valid API key as `authorization: Bearer KEY`")
+            if caller.scopes.isdisjoint(terms.scopes):
+                raise Refusal(Cause.SCOPE_MISSING, f"{method.name} needs the scope {' or '.join(terms.scopes)}")
+            if len(raw) > terms.max_bytes:
+                raise Refusal(Cause.TOO_LARGE, f"{method.name} takes at most {terms.max_bytes:,} bytes")
+            try:
+                request = request_type.FromString(raw)
+            except DecodeError:
+                raise Refusal(Cause.INVALID_ARGUMENT, f"not a {method.input_type.name}") from None
+            work = call(request, caller)
+            return await (work if terms.cancellable else asyncio.shield(work))
+
+        async def handle(raw: bytes, context: grpc.aio.ServicerContext[bytes, bytes]) -> bytes:
+            started = time.perf_counter()
+            metadata = cast("dict[str, str]", dict(cast("Any", context.invocation_metadata())))
+            try:
+                return (await answer(raw, metadata.get("authorization", ""))).SerializeToString()
+            except Refusal as error:
+                refusal = error
+            except Exception:
+                log.exception("call failed", call=method.name)
+                refusal = Refusal(Cause.INTERNAL, "Kenward failed; its log says why")
+            finally:
+                latency.observe(time.perf_counter() - started)
+            self._metrics.refusals.labels(method.name, refusal.cause).inc()
+            trailers = ((CAUSE_TRAILER, refusal.cause.value), *refusal.headers.items())
+            status = grpc.StatusCode[refusal.cause.grpc_status]
+            await context.abort(status, str(refusal)[:_LONGEST_MESSAGE], trailers)
+
+        return grpc.unary_unary_rpc_method_handler(handle)

@@ -1,0 +1,111 @@
+"""Every setting, from flags, `KENWARD_*` variables and the data directory's kenward.env, in that order."""
+
+import os
+from ipaddress import ip_address
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field, IPvAnyNetwork, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from .errors import BadInput
+
+ENV_FILE = "kenward.env"
+SECRETS = ("secret", "admin_key", "collector_key", "detector_key", "policy_key")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+
+
+def _origin(text: str) -> str:
+    """Spells an origin as a browser's Origin header does."""
+    url = urlsplit(text.lower())
+    if url.scheme not in ("http", "https") or not url.hostname or url.path.strip("/") or url.query:
+        raise ValueError(f'"{text}" is not an origin such as https://app.example.com')
+    if url.scheme == "http" and not is_loopback(url.hostname):
+        raise ValueError(f'"{text}" must use https; browsers make keys over http only on loopback')
+    usual_port = {"http": ":80", "https": ":443"}[url.scheme]
+    return f"{url.scheme}://{url.netloc.removesuffix(usual_port)}"
+
+
+def _split(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+Listed = BeforeValidator(_split)
+Origin = Annotated[str, AfterValidator(_origin)]
+Port = Annotated[int, Field(ge=0, le=65535)]
+Secret = Annotated[SecretStr, Field(min_length=32)] | None
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="KENWARD_", env_file_encoding="utf-8-sig", env_ignore_empty=True, extra="ignore", frozen=True
+    )
+
+    data_dir: Path = Field(Path(), description="Holds kenward.env, the policy file, SQLite and the outbox")
+    policy_file: Path = Field(Path("policy.yaml"), description="Applied at start if it has changed")
+    outbox_file: Path = Field(Path("outbox.db"), description="One policy replica's unshipped audit records")
+    outbox_megabytes: float = Field(1024, gt=0, description="When the outbox holds this, decisions stop")
+    audit_days: int = Field(400, ge=1, description="How long audit records are kept, at least")
+
+    secret: Secret = Field(None, description="Policy's root secret, behind tokens, codes and the audit chain")
+    admin_key: Secret = Field(None, description="An API key with the scope `admin`, to make the others")
+    collector_key: Secret = Field(None, description="What the collector shows to policy")
+    detector_key: Secret = Field(None, description="What the detector shows to policy")
+    policy_key: Secret = Field(None, description="What policy shows to the detector")
+
+    host: str = Field("127.0.0.1", description="The address that every port listens on")
+    port: Port = Field(8400, description="The collector's HTTP port")
+    policy_port: Port = Field(8401, description="Policy's gRPC port")
+    detector_port: Port = Field(8402, description="The detector's gRPC port")
+    ops_port: Port = Field(8409, description="The port of /healthz, /readyz and /metrics")
+    policy_address: str = Field("127.0.0.1:8401", description="Where policy is called")
+    detector_address: str = Field("127.0.0.1:8402", description="Where the detector is called")
+
+    origins: Annotated[tuple[Origin, ...], NoDecode, Listed] = Field(
+        (), description="The origins on which the collector is mounted"
+    )
+    trusted_proxies: Annotated[tuple[IPvAnyNetwork, ...], NoDecode, Listed] = Field(
+        (), description="The addresses or networks whose X-Forwarded-For is believed"
+    )
+    rate_limit: float = Field(100, gt=0, description="Requests a second from one address, per collector")
+
+    token_seconds: int = Field(120, ge=5, le=3600, description="A token's life")
+    idle_minutes: int = Field(30, ge=1, description="A session ends after this long without a check")
+    session_hours: int = Field(12, ge=1, le=168, description="A session ends this long after it opened")
+
+    log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="The least logged")
+
+    def reveal(self, name: str) -> str:
+        """The value of a secret that this service cannot run without."""
+        value: SecretStr | None = getattr(self, name)
+        if value is None:
+            raise BadInput(
+                f"KENWARD_{name.upper()} is not set, nor in {self.data_dir / ENV_FILE}; "
+                "`kenward init` makes that file, and --data-dir says where it is"
+            )
+        return value.get_secret_value()
+
+    def required_origins(self) -> tuple[str, ...]:
+        if not self.origins:
+            raise BadInput("KENWARD_ORIGINS is not set; give the app's origin, such as https://app.example.com")
+        return self.origins
+
+
+def load_settings(data_dir: Path | None = None, **flags: Any) -> Settings:
+    directory = data_dir or Path(os.environ.get("KENWARD_DATA_DIR", ""))
+    given = {name: value for name, value in flags.items() if value is not None}
+    try:
+        return Settings(_env_file=directory / ENV_FILE, data_dir=directory, **given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = first["msg"].removeprefix("Value error, ")
+        raise BadInput(f"KENWARD_{str(first['loc'][0]).upper()}: {cause}") from None
+    except UnicodeDecodeError:
+        raise BadInput(f"{directory / ENV_FILE}: not UTF-8 text; save it as UTF-8") from None

@@ -1,0 +1,99 @@
+"""The database, behind one interface for SQLite and PostgreSQL."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
+
+from .errors import Cause, Refusal
+from .settings import Settings
+
+SQLITE_FILE = "kenward.db"
+
+Values = Mapping[str, Any]
+
+
+class Database:
+    """A failure of the database leaves each method as the refusal `unavailable`."""
+
+    def __init__(self, engine: AsyncEngine) -> None:
+        self._engine = engine
+        self.is_sqlite = engine.dialect.name == "sqlite"
+        self._reader = engine if self.is_sqlite else engine.execution_options(isolation_level="AUTOCOMMIT")
+        self._sqlite_writer = asyncio.Lock()
+
+    @asynccontextmanager
+    async def write(self) -> AsyncIterator[AsyncConnection]:
+        """One transaction. SQLite has one writer at a time, so do not publish from inside it."""
+        with _unavailable_on_failure():
+            async with AsyncExitStack() as stack:
+                if self.is_sqlite:
+                    await stack.enter_async_context(self._sqlite_writer)
+                connection = await stack.enter_async_context(self._engine.begin())
+                if self.is_sqlite:
+                    await connection.exec_driver_sql("BEGIN IMMEDIATE")
+                yield connection
+
+    @asynccontextmanager
+    async def read(self) -> AsyncIterator[AsyncConnection]:
+        """Each statement sees what had been committed when it began."""
+        with _unavailable_on_failure():
+            async with self._reader.connect() as connection:
+                yield connection
+
+    async def rows(self, query: sa.Executable, values: Values | None = None) -> Sequence[sa.Row[*tuple[Any, ...]]]:
+        async with self.read() as connection:
+            return (await connection.execute(query, values)).all()
+
+    async def scan(self, query: sa.Executable) -> AsyncIterator[Sequence[sa.Row[*tuple[Any, ...]]]]:
+        """A result of any size, in parts."""
+        with _unavailable_on_failure():
+            async with self._engine.connect() as connection, connection.stream(query) as result:
+                async for part in result.partitions(5000):
+                    yield part
+
+    def insert_new(self, table: sa.Table) -> sa.Insert:
+        """Inserts the rows whose key is not there yet."""
+        return self._insert(table).on_conflict_do_nothing()
+
+    def upsert(self, table: sa.Table) -> sa.Insert:
+        insert = self._insert(table)
+        changing = {column.name: insert.excluded[column.name] for column in table.c if not column.primary_key}
+        return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=changing)
+
+    def _insert(self, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
+        return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
+
+
+@contextmanager
+def _unavailable_on_failure() -> Iterator[None]:
+    try:
+        yield
+    except (sa.exc.DBAPIError, sa.exc.TimeoutError, OSError) as error:
+        cause = getattr(error, "orig", error)
+        raise Refusal(Cause.UNAVAILABLE, f"the database failed ({type(cause).__name__})") from error
+
+
+def _sqlite_engine(settings: Settings) -> AsyncEngine:
+    url = sa.URL.create("sqlite+aiosqlite", database=str(settings.data_dir / SQLITE_FILE))
+    # The driver's own transactions start late and leave out DDL, so `Database.write` begins them.
+    engine = create_async_engine(url, hide_parameters=True, connect_args={"isolation_level": None})
+
+    @sa.event.listens_for(engine.sync_engine, "connect")
+    def configure(connection: Any, record: object) -> None:
+        connection.cursor().execute("PRAGMA journal_mode = WAL")
+
+    return engine
+
+
+@asynccontextmanager
+async def open_database(settings: Settings) -> AsyncIterator[Database]:
+    engine = _sqlite_engine(settings)
+    try:
+        yield Database(engine)
+    finally:
+        await engine.dispose()
