@@ -1,0 +1,104 @@
+"""Administration. Every write returns its revision, for a check's `at_least_revision`."""
+
+from collections.abc import Iterable
+from datetime import UTC
+from functools import cached_property
+
+from ..v1 import admin_pb2 as pb
+from ..v1 import admin_pb2_grpc, types_pb2
+from . import wire
+from .connection import AsyncConnection
+from .values import ApiKey, EnrolmentCode, NewApiKey, PolicyText, Resource, Subject
+
+
+class AsyncAdminClient(AsyncConnection):
+    """Needs a key with the scope `admin`. Every method raises `KenwardError` when it is refused."""
+
+    @cached_property
+    def _admin(self) -> "admin_pb2_grpc.AdminServiceAsyncStub":
+        return admin_pb2_grpc.AdminServiceStub(self._channel)
+
+    async def apply_policy(self, text: str, name: str = "policy.yaml") -> int:
+        """Replaces the policy. `name` is what errors call it."""
+        request = pb.ApplyPolicyRequest(text=text, name=name)
+        return (await self._call(self._admin.ApplyPolicy, request)).revision
+
+    async def get_policy(self) -> PolicyText:
+        reply = await self._call(self._admin.GetPolicy, pb.GetPolicyRequest())
+        return PolicyText(reply.text, reply.revision)
+
+    async def grant_identity(self, subject: str, identity: str, clearance: str = "") -> int:
+        """Grants an identity, or changes the clearance under it. No clearance means its default."""
+        grant = types_pb2.Grant(identity=identity, clearance=clearance)
+        request = pb.GrantIdentityRequest(subject=subject, grant=grant)
+        return (await self._call(self._admin.GrantIdentity, request)).revision
+
+    async def remove_identity(self, subject: str, identity: str) -> int:
+        request = pb.RemoveIdentityRequest(subject=subject, identity=identity)
+        return (await self._call(self._admin.RemoveIdentity, request)).revision
+
+    async def get_subject(self, subject: str) -> Subject:
+        reply = await self._call(self._admin.GetSubject, pb.GetSubjectRequest(subject=subject))
+        return Subject(
+            grants=tuple(map(wire.read_grant, reply.grants)),
+            revoked=reply.revoked,
+            browsers=tuple(map(wire.read_browser, reply.browsers)),
+            sessions=tuple(map(wire.read_session, reply.sessions)),
+        )
+
+    async def revoke_subject(self, subject: str) -> int:
+        """Denies the subject everything, and revokes its sessions, browsers and codes."""
+        request = pb.RevokeSubjectRequest(subject=subject)
+        return (await self._call(self._admin.RevokeSubject, request)).revision
+
+    async def reinstate_subject(self, subject: str) -> int:
+        request = pb.ReinstateSubjectRequest(subject=subject)
+        return (await self._call(self._admin.ReinstateSubject, request)).revision
+
+    async def set_labels(self, resources: Iterable[Resource]) -> int:
+        """Sets or changes up to 10,000 stored labels, all or none."""
+        request = pb.SetLabelsRequest(resources=map(wire.write_resource, resources))
+        return (await self._call(self._admin.SetLabels, request)).revision
+
+    async def get_label(self, type: str, id: str) -> str | None:
+        return (await self._call(self._admin.GetLabel, pb.GetLabelRequest(type=type, id=id))).label or None
+
+    async def remove_label(self, type: str, id: str) -> int:
+        """Closes the resource to everyone."""
+        return (await self._call(self._admin.RemoveLabel, pb.RemoveLabelRequest(type=type, id=id))).revision
+
+    async def issue_enrolment_code(self, subject: str, lifetime_seconds: int = 0) -> EnrolmentCode:
+        """A one-time code. It lasts a day unless told otherwise."""
+        request = pb.IssueEnrolmentCodeRequest(subject=subject, lifetime_seconds=lifetime_seconds)
+        reply = await self._call(self._admin.IssueEnrolmentCode, request)
+        return EnrolmentCode(reply.code, reply.expire_time.ToDatetime(UTC), reply.revision)
+
+    async def approve(self, subject: str, code: str) -> int:
+        """Steps up the subject's browser that shows this code."""
+        return (await self._call(self._admin.Approve, pb.ApproveRequest(subject=subject, code=code))).revision
+
+    async def revoke_browser(self, subject: str, browser_id: str) -> int:
+        request = pb.RevokeBrowserRequest(subject=subject, browser_id=browser_id)
+        return (await self._call(self._admin.RevokeBrowser, request)).revision
+
+    async def revoke_session(self, session_id: str) -> int:
+        request = pb.RevokeSessionRequest(session_id=session_id)
+        return (await self._call(self._admin.RevokeSession, request)).revision
+
+    async def create_api_key(self, app: str, scopes: Iterable[str]) -> NewApiKey:
+        reply = await self._call(self._admin.CreateApiKey, pb.CreateApiKeyRequest(app=app, scopes=scopes))
+        return NewApiKey(reply.id, reply.key, reply.revision)
+
+    async def list_api_keys(self) -> tuple[ApiKey, ...]:
+        reply = await self._call(self._admin.ListApiKeys, pb.ListApiKeysRequest())
+        return tuple(
+            ApiKey(key.id, key.app, tuple(key.scopes), wire.read_time(key.create_time)) for key in reply.keys
+        )
+
+    async def revoke_api_key(self, id: str) -> int:
+        return (await self._call(self._admin.RevokeApiKey, pb.RevokeApiKeyRequest(id=id))).revision
+
+    async def rotate_token_key(self, *, revoke_earlier: bool = False) -> int:
+        """With `revoke_earlier`, every token and ticket that an earlier key signed is refused."""
+        request = pb.RotateTokenKeyRequest(revoke_earlier=revoke_earlier)
+        return (await self._call(self._admin.RotateTokenKey, request)).revision
