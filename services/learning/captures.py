@@ -1,0 +1,78 @@
+"""Parses a capture, from the agent or from FingerprintJS 2, 4 or 5, into a fingerprint."""
+
+import json
+from dataclasses import dataclass
+from enum import Enum
+
+import orjson
+
+from .attributes import ATTRIBUTES
+from .components import Value
+
+# FingerprintJS returns about 40 kB with its images.
+MAX_CAPTURE_BYTES = 1 << 20
+
+# A mapping of bare values says which version made it only by the names in it.
+_ONLY_V2 = frozenset(
+    {"language", "timezoneOffset", "indexedDb", "webgl", "webglVendorAndRenderer", "hasLiedOs"}
+)
+_ONLY_V5 = frozenset({"languages", "vendor", "indexedDB", "webGlBasics", "fontPreferences", "math"})
+
+
+class CaptureError(ValueError):
+    """The data is not a capture. The message is one line, and quotes nothing from the data."""
+
+
+class Dialect(Enum):
+    V2 = 2
+    # Version 4 too.
+    V5 = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Fingerprint:
+    dialect: Dialect
+    # One for each of ATTRIBUTES, in that order; None where the capture holds no measurement.
+    values: tuple[Value | None, ...]
+
+
+def read_capture(data: bytes) -> Fingerprint:
+    """Raises CaptureError for a wrong outer shape. A component that cannot be read is only left out.
+
+    The first call in a process also compiles the user agent patterns.
+    """
+    capture = _parse(data)
+    if not isinstance(capture, dict) or "components" not in capture:
+        raise CaptureError('not a capture: expected a JSON object with "components"')
+    dialect, components = _unwrap(capture["components"])
+    if isinstance(capture.get("userAgent"), str):
+        components["userAgent"] = capture["userAgent"]
+    readers = (row.v2 if dialect is Dialect.V2 else row.v5 for row in ATTRIBUTES)
+    return Fingerprint(dialect, tuple(read(components) for read in readers))
+
+
+def _parse(data: bytes) -> object:
+    if len(data) > MAX_CAPTURE_BYTES:
+        raise CaptureError(f"too large: a capture is at most {MAX_CAPTURE_BYTES:,} bytes")
+    try:
+        return orjson.loads(data.decode(json.detect_encoding(data)))
+    except UnicodeDecodeError as error:
+        raise CaptureError(f"not Unicode text at byte {error.start}: save it as UTF-8") from None
+    except orjson.JSONDecodeError as error:
+        raise CaptureError(f"not JSON at line {error.lineno}, column {error.colno}: {error.msg}") from None
+
+
+def _unwrap(components: object) -> tuple[Dialect, dict[str, object]]:
+    if isinstance(components, list):
+        pairs = (pair for pair in components if isinstance(pair, dict) and isinstance(pair.get("key"), str))
+        return Dialect.V2, {pair["key"]: pair.get("value") for pair in pairs}
+    if not isinstance(components, dict):
+        raise CaptureError('"components" must be an object, or a list of {"key", "value"} objects')
+    is_v2 = len(_ONLY_V2.intersection(components)) > len(_ONLY_V5.intersection(components))
+    return Dialect.V2 if is_v2 else Dialect.V5, {name: _value(raw) for name, raw in components.items()}
+
+
+def _value(component: object) -> object:
+    if not isinstance(component, dict):
+        return component
+    return component.get("value", component) if component.get("error") is None else None
