@@ -12,7 +12,8 @@ from .levels import Level
 # Names the table and the constants below in audit records. Raise it when either changes.
 MODEL_VERSION = "fellegi-sunter-1"
 
-MATCH_BITS = 5.0
+# Low enough that a browser which shows no canvas and no GPU survives any three everyday changes.
+MATCH_BITS = 4.0
 # More than any one attribute but the engine or the system can weigh, so it takes two rare changes at once.
 CONTRADICTION_BITS = -9.0
 # The published change rates are for a week. Over the months between step-ups such events are to be expected.
