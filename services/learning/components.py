@@ -13,7 +13,8 @@ Components = Mapping[str, object]
 Value = str | float | tuple[float, ...] | frozenset[str]
 
 _PLACEHOLDERS = frozenset({"", "unstable", "unsupported", "skipped", "not available", "error", "excluded"})
-_LONGEST_USER_AGENT = 512
+# Patterns run over no more than this, so that a padded name cannot hold up the detector.
+_LONGEST_NAME = 512
 _SYSTEMS = {"win": "windows", "mac": "mac", "ip": "ios", "linux": "linux", "android": "android"}
 # These name the route to the GPU, which a browser or driver update changes, and not the GPU.
 _GRAPHICS_STACK = re.compile(
@@ -72,7 +73,7 @@ def line(raw: object, prefix: str) -> str | None:
 
 
 def gpu(renderer: object) -> frozenset[str] | None:
-    words = re.findall(r"[\w.]+", lower(renderer) or "")
+    words = re.findall(r"[\w.]+", (lower(renderer) or "")[:_LONGEST_NAME])
     return frozenset(word for word in words if not _GRAPHICS_STACK.fullmatch(word)) or None
 
 
@@ -149,7 +150,7 @@ def brands_v2(components: Components) -> frozenset[str] | None:
 
 def claim(components: Components) -> str | None:
     """The browser and maker of system that the user agent names, less what "desktop site" mode changes."""
-    user_agent = (text(components.get("userAgent")) or "")[:_LONGEST_USER_AGENT]
+    user_agent = (text(components.get("userAgent")) or "")[:_LONGEST_NAME]
     browser = ua_parser.parse_user_agent(user_agent) if user_agent else None
     if browser is None:
         return None
