@@ -1,0 +1,124 @@
+import { Collector, KenwardError, causedBy, type Call, type Reply } from "./collector";
+import { Fingerprint, type Capture } from "./fingerprint";
+import { Key } from "./key";
+import { Tabs } from "./tabs";
+
+const OBSERVATION_GAP_MS = 60_000;
+const NEWS_DELAY_MS = 250;
+
+/** The latest token, as far as a page may know it. `at` is when it was asked for, by this clock. */
+export interface Token {
+  reply: Reply;
+  at: number;
+}
+
+export interface Renewal {
+  challenge?: string;
+  /** Redeemed only if this key has no session. */
+  spareTicket?: string;
+  /** Asked again once it is this tab's turn, since another may have renewed meanwhile. */
+  needed?: () => boolean;
+}
+
+/** This browser's session. It sends `change` whenever `token` or `over` is set. */
+export class Session extends EventTarget {
+  token?: Token;
+  /** There is no session to renew, until a ticket or another tab opens one. */
+  over = false;
+  private readonly key = new Key();
+  private readonly fingerprint = new Fingerprint();
+  private readonly collector = new Collector();
+  private readonly tabs = new Tabs<Token>((token) => this.key.shared && this.settle(token));
+  private lastSent?: string;
+  private observedAt = 0;
+
+  /** `ticket` is kept until the collector has answered it, so an outage does not lose a login. */
+  constructor(public ticket?: string) {
+    super();
+  }
+
+  async renew({ challenge, spareTicket, needed }: Renewal = {}): Promise<void> {
+    const send = await this.prepare();
+    await this.tabs.inTurn(async (waited) => {
+      // The lock can arrive before the news of what its last holder did.
+      if (waited && needed) await new Promise((resolve) => setTimeout(resolve, NEWS_DELAY_MS));
+      if (needed && !needed()) return;
+      try {
+        if (await this.redeem(send, challenge)) return;
+        await send("renew", { challenge }).catch((error) => {
+          if (!spareTicket || !causedBy(error, "no_session")) throw error;
+          return send("open", { ticket: spareTicket, challenge });
+        });
+      } catch (error) {
+        if (error instanceof KenwardError && error.status === 401) this.settle(undefined);
+        throw error;
+      }
+    });
+  }
+
+  async call(name: Call, fields: object = {}): Promise<Reply> {
+    const send = await this.prepare();
+    return this.tabs.inTurn(async () => {
+      await this.redeem(send);
+      return send(name, fields);
+    });
+  }
+
+  /** Reports the fingerprint if it has changed, and otherwise at most once a minute. */
+  async observe(): Promise<void> {
+    if (!this.token) return;
+    const [key, capture] = await Promise.all([this.key.current(), this.fingerprint.measure()]);
+    const changed = this.note(capture);
+    if (!this.token || (!changed && Date.now() - this.observedAt < OBSERVATION_GAP_MS)) return;
+    this.observedAt = Date.now();
+    await this.collector.observe(key, this.token.reply.pass, { capture }).catch((error) => {
+      if (causedBy(error, "pass_invalid")) return this.renew();
+      this.lastSent = undefined;
+      throw error;
+    });
+  }
+
+  /** The slow part is done before the turn is taken, so that no other tab waits for it. */
+  private async prepare(): Promise<Send> {
+    if (!isSecureContext) throw new KenwardError("insecure_context", "Kenward needs HTTPS, or localhost.");
+    const [key, capture] = await Promise.all([this.key.current(), this.fingerprint.measure()]);
+    return async (name, fields) => {
+      const at = Date.now();
+      const reply = await this.collector.call(name, key, { ...fields, capture });
+      this.note(capture);
+      if (this.key.shared) this.tabs.tell({ reply, at });
+      this.settle({ reply, at });
+      return reply;
+    };
+  }
+
+  /** Returns whether a ticket opened the session. One from a page in the history is spent or expired. */
+  private async redeem(send: Send, challenge?: string): Promise<boolean> {
+    const { ticket } = this;
+    if (!ticket) return false;
+    try {
+      await send("open", { ticket, challenge });
+      this.ticket = undefined;
+      return true;
+    } catch (error) {
+      if (causedBy(error, "ticket_used", "ticket_invalid", "login_ended")) this.ticket = undefined;
+      if (causedBy(error, "ticket_used", "ticket_invalid")) return false;
+      throw error;
+    }
+  }
+
+  /** Returns whether the capture differs from the one sent last. */
+  private note(capture: Capture): boolean {
+    const before = this.lastSent;
+    this.lastSent = JSON.stringify(capture);
+    return this.lastSent !== before;
+  }
+
+  private settle(token: Token | undefined): void {
+    this.token = token;
+    this.over = !token;
+    this.dispatchEvent(new Event("change"));
+  }
+}
+
+type Send = (name: Call, fields: object) => Promise<Reply>;
