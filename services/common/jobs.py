@@ -5,28 +5,28 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 
 import structlog
-import tenacity
 
 from .errors import Refusal
 from .metrics import Metrics
 
 log = structlog.get_logger(__name__)
 
-_STOP_SECONDS = 2
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2
+_STOP_SECONDS = 5
 
 
-async def until_done(
-    job: str, work: Callable[[], Awaitable[object]], metrics: Metrics, longest_wait: float = 2
-) -> None:
+async def until_done(job: str, work: Callable[[], Awaitable[object]], metrics: Metrics) -> None:
     """Runs `work` until it returns, with backoff. Only cancellation gives up."""
-    async for attempt in tenacity.AsyncRetrying(wait=tenacity.wait_random_exponential(0.05, longest_wait)):
+    pause = _FIRST_PAUSE
+    while True:
         try:
             await work()
+            return
         except Exception as error:
             metrics.failures.labels(job).inc()
             log.warning("job failed", job=job, cause=str(error), exc_info=not isinstance(error, Refusal))
-            with attempt:
-                raise
+        await asyncio.sleep(pause)
+        pause = min(2 * pause, _LONGEST_PAUSE)
 
 
 @asynccontextmanager
@@ -36,8 +36,9 @@ async def repeating(
     work: Callable[[], Awaitable[object]],
     metrics: Metrics,
     wake: asyncio.Event | None = None,
+    at_exit: bool = False,
 ) -> AsyncIterator[None]:
-    """Runs `work` every so many seconds, and sooner once `wake` is set."""
+    """Runs `work` every so many seconds, sooner once `wake` is set, and with `at_exit` once more at the end."""
     due = wake or asyncio.Event()
     stopping = False
 
@@ -46,10 +47,12 @@ async def repeating(
             with suppress(TimeoutError):
                 async with asyncio.timeout(seconds):
                     await due.wait()
-            if stopping:
-                return
             due.clear()
-            await until_done(job, work, metrics)
+            last = stopping
+            if at_exit or not last:
+                await until_done(job, work, metrics)
+            if last:
+                return
 
     task = asyncio.create_task(repeat(), name=job)
     try:

@@ -5,6 +5,10 @@ import logging
 import structlog
 from structlog.typing import Processor
 
+from .errors import Cause, Refusal
+
+log = structlog.get_logger(__name__)
+
 
 def configure_logs(level: str) -> None:
     shared: list[Processor] = [
@@ -30,3 +34,11 @@ def configure_logs(level: str) -> None:
     # Libraries stay at warnings: below that, some of them log the values that they send.
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("kenward").setLevel(level.upper())
+
+
+def as_refusal(error: Exception, call: str) -> Refusal:
+    """What to tell a caller. The details of an unforeseen error go to the log alone."""
+    if isinstance(error, Refusal):
+        return error
+    log.error("request failed", call=call, exc_info=error)
+    return Refusal(Cause.INTERNAL, "Kenward failed; its log says why")

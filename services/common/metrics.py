@@ -17,7 +17,11 @@ class Metrics:
             return Gauge(f"kenward_{name}", meaning, labels, registry=registry)
 
         self.request_seconds = Histogram(
-            "kenward_request_seconds", "Time to answer a request", ["call"], registry=registry, buckets=_SECONDS
+            "kenward_request_seconds",
+            "Time to answer a request",
+            ["call"],
+            registry=registry,
+            buckets=_SECONDS,
         )
         self.refusals = counter("refusals", "Requests refused", "call", "cause")
         self.decisions = counter("decisions", "Decisions, by their first reason", "effect", "reason")

@@ -28,9 +28,7 @@ class Peer:
     key: str
     timeout: float
 
-    async def call(
-        self, method: "grpc.aio.UnaryUnaryMultiCallable[Request, Response]", request: Request
-    ) -> Response:
+    async def call(self, method: "grpc.aio.UnaryUnaryMultiCallable[Request, Response]", request: Request) -> Response:
         """Raises the peer's own refusal, or `unavailable` if it gave none."""
         metadata = (("authorization", f"Bearer {self.key}"),)
         try:

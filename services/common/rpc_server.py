@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
 import grpc
-import structlog
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
@@ -19,10 +18,9 @@ from pydantic.alias_generators import to_snake
 from .callers import Caller, Scope
 from .errors import BadInput, Cause, Refusal
 from .jobs import repeating
+from .logs import as_refusal
 from .metrics import Metrics
 from .settings import Settings
-
-log = structlog.get_logger(__name__)
 
 CAUSE_TRAILER = "kenward-cause"
 _DRAIN_SECONDS = 10
@@ -67,19 +65,20 @@ class RpcServer:
 
     @asynccontextmanager
     async def serving(
-        self, services: Mapping[ServiceDescriptor, object], authenticate: Authenticate, ready: Callable[[], bool]
+        self,
+        services: Mapping[ServiceDescriptor, object],
+        authenticate: Authenticate,
+        ready: Callable[[], bool],
     ) -> AsyncIterator[None]:
         for service, implementation in services.items():
             handlers = {
                 method.name: self._handler(method, getattr(implementation, to_snake(method.name)), authenticate)
                 for method in service.methods
             }
-            self._server.add_generic_rpc_handlers(
-                [grpc.method_handlers_generic_handler(service.full_name, handlers)]
-            )
+            self._server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service.full_name, handlers)])
         names = [service.full_name for service in services]
         reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server)
-        probe = health.aio.HealthServicer()  # type: ignore[attr-defined]
+        probe = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(probe, self._server)
 
         async def report_health() -> None:
@@ -97,7 +96,10 @@ class RpcServer:
             await self._server.stop(_DRAIN_SECONDS)
 
     def _handler(
-        self, method: MethodDescriptor, call: Callable[[Message, Caller], Awaitable[Message]], identify: Authenticate
+        self,
+        method: MethodDescriptor,
+        call: Callable[[Message, Caller], Awaitable[Message]],
+        identify: Authenticate,
     ) -> "grpc.RpcMethodHandler[bytes, bytes]":
         terms: _Terms = call.__dict__["terms"]
         request_type = GetMessageClass(method.input_type)
@@ -124,16 +126,13 @@ class RpcServer:
             metadata = cast("dict[str, str]", dict(cast("Any", context.invocation_metadata())))
             try:
                 return (await answer(raw, metadata.get("authorization", ""))).SerializeToString()
-            except Refusal as error:
-                refusal = error
-            except Exception:
-                log.exception("call failed", call=method.name)
-                refusal = Refusal(Cause.INTERNAL, "Kenward failed; its log says why")
+            except Exception as error:
+                refusal = as_refusal(error, method.name)
             finally:
                 latency.observe(time.perf_counter() - started)
             self._metrics.refusals.labels(method.name, refusal.cause).inc()
             trailers = ((CAUSE_TRAILER, refusal.cause.value), *refusal.headers.items())
             status = grpc.StatusCode[refusal.cause.grpc_status]
-            await context.abort(status, str(refusal)[:_LONGEST_MESSAGE], trailers)
+            return await context.abort(status, str(refusal)[:_LONGEST_MESSAGE], trailers)
 
         return grpc.unary_unary_rpc_method_handler(handle)

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, IPvAnyNetwork, Secr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from .errors import BadInput
+from .files import ENCODING, reading
 
 ENV_FILE = "kenward.env"
 SECRETS = ("secret", "admin_key", "collector_key", "detector_key", "policy_key")
@@ -45,7 +46,7 @@ Secret = Annotated[SecretStr, Field(min_length=32)] | None
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
-        env_prefix="KENWARD_", env_file_encoding="utf-8-sig", env_ignore_empty=True, extra="ignore", frozen=True
+        env_prefix="KENWARD_", env_file_encoding=ENCODING, env_ignore_empty=True, extra="ignore", frozen=True
     )
 
     data_dir: Path = Field(Path(), description="Holds kenward.env, the policy file, SQLite and the outbox")
@@ -53,6 +54,7 @@ class Settings(BaseSettings):
     outbox_file: Path = Field(Path("outbox.db"), description="One policy replica's unshipped audit records")
     outbox_megabytes: float = Field(1024, gt=0, description="When the outbox holds this, decisions stop")
     audit_days: int = Field(400, ge=1, description="How long audit records are kept, at least")
+    observation_days: int = Field(7, ge=1, description="How long the detector keeps observations")
 
     secret: Secret = Field(None, description="Policy's root secret, behind tokens, codes and the audit chain")
     admin_key: Secret = Field(None, description="An API key with the scope `admin`, to make the others")
@@ -102,10 +104,9 @@ def load_settings(data_dir: Path | None = None, **flags: Any) -> Settings:
     directory = data_dir or Path(os.environ.get("KENWARD_DATA_DIR", ""))
     given = {name: value for name, value in flags.items() if value is not None}
     try:
-        return Settings(_env_file=directory / ENV_FILE, data_dir=directory, **given)
+        with reading(directory / ENV_FILE):
+            return Settings(_env_file=directory / ENV_FILE, data_dir=directory, **given)
     except ValidationError as error:
         first = error.errors()[0]
         cause = first["msg"].removeprefix("Value error, ")
         raise BadInput(f"KENWARD_{str(first['loc'][0]).upper()}: {cause}") from None
-    except UnicodeDecodeError:
-        raise BadInput(f"{directory / ENV_FILE}: not UTF-8 text; save it as UTF-8") from None

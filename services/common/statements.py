@@ -19,6 +19,8 @@ class Forged(Exception):
 class Statement(BaseModel, frozen=True):
     TYPE: ClassVar[str]
 
+    key_id: int = 0  # of the key that verified it
+
 
 S = TypeVar("S", bound=Statement)
 
@@ -37,7 +39,7 @@ class Unverified(Generic[S]):
     def verify(self, key: OKPKey) -> S:
         try:
             if jws.validate_compact(self.signed, key, [_ALGORITHM]):
-                return self.kind.model_validate_json(self.signed.payload)
+                return self.kind.model_validate_json(self.signed.payload).model_copy(update={"key_id": self.key_id})
         except (JoseError, ValueError, TypeError):
             pass
         raise Forged

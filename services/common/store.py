@@ -60,10 +60,12 @@ class Database:
         """Inserts the rows whose key is not there yet."""
         return self._insert(table).on_conflict_do_nothing()
 
-    def upsert(self, table: sa.Table) -> sa.Insert:
+    def upsert(self, table: sa.Table, if_greater: str | None = None) -> sa.Insert:
+        """With `if_greater`, a row is replaced only by one with more in that column."""
         insert = self._insert(table)
         changing = {column.name: insert.excluded[column.name] for column in table.c if not column.primary_key}
-        return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=changing)
+        newer = insert.excluded[if_greater] > table.c[if_greater] if if_greater else None
+        return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=changing, where=newer)
 
     def _insert(self, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
         return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)

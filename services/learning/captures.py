@@ -13,9 +13,7 @@ from .components import Value
 MAX_CAPTURE_BYTES = 1 << 20
 
 # A mapping of bare values says which version made it only by the names in it.
-_ONLY_V2 = frozenset(
-    {"language", "timezoneOffset", "indexedDb", "webgl", "webglVendorAndRenderer", "hasLiedOs"}
-)
+_ONLY_V2 = frozenset({"language", "timezoneOffset", "indexedDb", "webgl", "webglVendorAndRenderer", "hasLiedOs"})
 _ONLY_V5 = frozenset({"languages", "vendor", "indexedDB", "webGlBasics", "fontPreferences", "math"})
 
 

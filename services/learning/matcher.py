@@ -66,9 +66,7 @@ def compare(older: Fingerprint, newer: Fingerprint) -> Comparison:
     for attribute, before, after in zip(ATTRIBUTES, older.values, newer.values, strict=True):
         missing = before is None or after is None
         if not missing and (attribute.portable or older.dialect is newer.dialect):
-            graded.append(
-                (attribute, next(level for level in attribute.levels if level.holds(before, after)))
-            )
+            graded.append((attribute, next(level for level in attribute.levels if level.holds(before, after))))
             continue
         unweighed.append(Evidence(attribute.name, "missing" if missing else "incomparable", 0.0))
         # Incomparable counts as hidden, or answering in the other dialect would dodge every hard question.

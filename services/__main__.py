@@ -1,0 +1,5 @@
+"""`python -m kenward`."""
+
+from .cli import main
+
+main()

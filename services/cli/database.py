@@ -1,0 +1,30 @@
+"""Opens the database for a command that reads it directly."""
+
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from ..common.errors import BadInput
+
+if TYPE_CHECKING:
+    from ..common.settings import Settings
+    from ..common.store import Database
+
+T = TypeVar("T")
+
+
+def with_database(data_dir: Path | None, work: "Callable[[Database, Settings], Awaitable[T]]") -> T:
+    import asyncio
+
+    from ..common.settings import load_settings
+    from ..common.store import SQLITE_FILE, open_database
+
+    settings = load_settings(data_dir)
+    if not (settings.data_dir / SQLITE_FILE).exists():
+        raise BadInput(f"{settings.data_dir / SQLITE_FILE} does not exist; say where the data is with --data-dir")
+
+    async def run() -> T:
+        async with open_database(settings) as database:
+            return await work(database, settings)
+
+    return asyncio.run(run())

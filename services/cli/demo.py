@@ -1,0 +1,20 @@
+"""`kenward demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def demo(
+    port: Annotated[int, typer.Option(envvar="KENWARD_PORT", min=0, max=65535)] = 8400,
+    data_dir: Annotated[Path, typer.Option(envvar="KENWARD_DATA_DIR", help="Kept between runs.")] = Path(
+        ".kenward-demo"
+    ),
+) -> None:
+    """Run everything embedded, with a sample document site."""
+    from .demo_site import prepare, run_demo
+    from .process import run_until_stopped
+
+    settings = prepare(data_dir, port)
+    run_until_stopped(settings, run_demo(settings))

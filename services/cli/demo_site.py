@@ -1,0 +1,89 @@
+"""Sets up the sample site's data, and serves the site beside the collector."""
+
+import secrets
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from dotenv import dotenv_values, set_key
+from starlette.routing import Mount, Route, Router
+from starlette.types import ASGIApp
+
+from .. import demo
+from ..common.bus import LocalBus
+from ..common.errors import BadInput
+from ..common.files import reading
+from ..common.http_server import claim_port, serving_http
+from ..common.ops import readyz
+from ..common.proofs import MOUNT
+from ..common.runtime import Runtime
+from ..common.settings import ENV_FILE, Settings, load_settings
+from .clients import admin_client, app_client
+from .embedded import run_embedded
+from .init import write_secrets
+
+# The demo's passwords are on its login page, so it never listens beyond this machine.
+_HOST = "127.0.0.1"
+
+
+def prepare(directory: Path, port: int) -> Settings:
+    port = claim_port(_HOST, port)
+    with reading(directory):
+        if not (directory / ENV_FILE).exists():
+            write_secrets(directory, f"KENWARD_DEMO_SECRET={secrets.token_hex(32)}\n")
+        if "KENWARD_DEMO_SECRET" not in dotenv_values(directory / ENV_FILE):
+            raise BadInput(f"{directory} holds a real deployment; give the demo a directory of its own")
+        if not (directory / "policy.yaml").exists():
+            (directory / "policy.yaml").write_bytes(demo.POLICY.read_bytes())
+    origins = (f"http://localhost:{port}", f"http://{_HOST}:{port}", *load_settings(directory).origins)
+    return load_settings(directory, host=_HOST, port=port, policy_port=0, origins=origins)
+
+
+@asynccontextmanager
+async def run_demo(settings: Settings) -> AsyncIterator[None]:
+    async with run_embedded(Runtime(settings, LocalBus())) as kenward:
+        settings = kenward.runtime.settings
+        set_key(
+            settings.data_dir / ENV_FILE,
+            "KENWARD_POLICY_ADDRESS",
+            settings.policy_address,
+            quote_mode="never",
+        )
+        async with serving_site(settings, kenward.collector, kenward.ready):
+            yield
+
+
+@asynccontextmanager
+async def serving_site(settings: Settings, collector: ASGIApp, ready: Callable[[], bool]) -> AsyncIterator[None]:
+    env_file = settings.data_dir / ENV_FILE
+    stored = dotenv_values(env_file)
+    secret, key = stored["KENWARD_DEMO_SECRET"] or "", stored.get("KENWARD_DEMO_KEY")
+    async with admin_client(settings) as admin:
+        if not key or key.split("_")[1] not in {known.id for known in await admin.list_api_keys()}:
+            await demo.seed(admin)
+            key = (await admin.create_api_key("demo", ["decide", "sessions", "labels"])).key
+            set_key(env_file, "KENWARD_DEMO_KEY", key, quote_mode="never")
+        codes = {
+            account.name: (await admin.issue_enrolment_code(account.name)).code
+            for account in demo.ACCOUNTS
+            if not (await admin.get_subject(account.name)).revoked
+        }
+    width = max(len(name) for name in (*codes, "second factor"))
+    lines = [f"  {name:<{width}}  {code}" for name, code in codes.items()]
+    print(
+        f"Kenward demo: http://localhost:{settings.port}  (data in {settings.data_dir})\n",
+        "One-time enrolment codes:",
+        *lines,
+        "\nOr log in with the simulated",
+        f"  second factor  {demo.second_factor(secret)}\n",
+        sep="\n",
+        flush=True,
+    )
+    async with app_client(settings, key) as client:
+        routes = [
+            readyz(ready),
+            Route(MOUNT + "/{name:path}", collector),
+            Mount("", demo.create_app(client, secret=secret)),
+        ]
+        async with serving_http(Router(routes), _HOST, settings.port):
+            yield

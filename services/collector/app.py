@@ -1,0 +1,164 @@
+"""The collector's HTTP interface; docs/agent.md has the protocol."""
+
+import asyncio
+import time
+from typing import Any
+
+import structlog
+from cachetools import FIFOCache
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.types import Receive, Scope, Send
+
+from ..common.agent_messages import MAX_BODY_BYTES, body_too_large, read_agent_message
+from ..common.bus import Message, Topic
+from ..common.errors import Cause, Refusal
+from ..common.logs import as_refusal
+from ..common.observations import ObservationReader
+from ..common.proofs import MOUNT, verify_proof
+from ..common.rpc_client import Peer
+from ..common.runtime import Runtime
+from ..v1 import browser_pb2 as wire
+from ..v1.browser_pb2_grpc import BrowserServiceStub
+from ..v1.events_pb2 import Observation
+from ..v1.types_pb2 import Trust
+from .addresses import client_address
+from .rates import RateLimit
+from .script import AgentScript
+
+log = structlog.get_logger(__name__)
+
+_BODY_SECONDS = 15
+_OBSERVATIONS_A_SECOND, _OBSERVATION_BURST = 2, 30
+_HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
+
+
+class Collector:
+    """An ASGI app for the paths under /kenward/."""
+
+    def __init__(self, runtime: Runtime, policy: Peer) -> None:
+        settings = runtime.settings
+        self._runtime = runtime
+        self._policy = policy
+        self._origins = settings.required_origins()
+        self._script = AgentScript()
+        self._reader = ObservationReader(policy, self._origins)
+        self._by_address = RateLimit(settings.rate_limit, 2 * settings.rate_limit, runtime.clock)
+        self._by_subject = RateLimit(_OBSERVATIONS_A_SECOND, _OBSERVATION_BURST, runtime.clock)
+        self._observed: FIFOCache[str, bool] = FIFOCache(200_000)
+        stub = BrowserServiceStub(policy.channel)
+        self._calls: dict[str, tuple[Any, Any]] = {
+            "open": (stub.OpenSession, wire.OpenSessionRequest),
+            "renew": (stub.RenewSession, wire.RenewSessionRequest),
+            "enrol": (stub.EnrolBrowser, wire.EnrolBrowserRequest),
+            "ask": (stub.RequestApproval, wire.RequestApprovalRequest),
+            "approve": (stub.ApproveBrowser, wire.ApproveBrowserRequest),
+        }
+        self._names = {f"{MOUNT}/{name}": name for name in (*self._calls, "observe", "agent.js")}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        started, metrics = time.perf_counter(), self._runtime.metrics
+        name = self._names.get(scope["path"], "other")
+        try:
+            response = await self._answer(name, Request(scope, receive))
+        except Exception as error:
+            refusal = as_refusal(error, name)
+            metrics.refusals.labels(name, refusal.cause).inc()
+            response = _refused(refusal)
+        metrics.request_seconds.labels(name).observe(time.perf_counter() - started)
+        await response(scope, receive, send)
+
+    async def _answer(self, name: str, request: Request) -> Response:
+        if name == "other":
+            raise Refusal(Cause.NOT_FOUND, f"no such path; a proxy must pass on {MOUNT}/ as part of it")
+        allowed = ("GET", "HEAD") if name == "agent.js" else ("POST",)
+        if request.method not in allowed:
+            raise Refusal(Cause.METHOD_NOT_ALLOWED, f"use {allowed[0]}", {"allow": ", ".join(allowed)})
+        if name == "agent.js":
+            return self._script.response(request)
+
+        headers = request.headers
+        proxies = self._runtime.settings.trusted_proxies
+        address = client_address(request.scope["client"][0], headers.getlist("x-forwarded-for"), proxies)
+        self._by_address.take(address.packed[:8])  # an IPv6 client has its whole /64 to choose from
+        origin = headers.get("origin", "")
+        if origin not in self._origins:
+            raise Refusal(Cause.OTHER_ORIGIN, "the Origin header is not one of KENWARD_ORIGINS")
+        body, proof = await _body(request), ",".join(headers.getlist("dpop"))
+        if name == "observe":
+            return await self._observe(headers.get("authorization", ""), proof, body)
+
+        # Policy checks both again. Here they keep junk from costing it anything.
+        verify_proof(proof, body, name, [origin])
+        read_agent_message(body)
+        secure = origin.startswith("https:")
+        cookie = "__Host-kenward" if secure else "kenward"
+        forwarded = wire.AgentRequest(
+            proof=proof,
+            body=body,
+            address=str(address),
+            user_agent=headers.get("user-agent", "")[:1024],
+            token=request.cookies.get(cookie, "")[:4096],
+        )
+        method, request_type = self._calls[name]
+        reply: wire.AgentReply = (await self._policy.call(method, request_type(request=forwarded))).reply
+        response = JSONResponse(_for_agent(reply), headers=_HEADERS | {"dpop-nonce": reply.nonce})
+        # The cookie outlives its token, so that an expired one is answered RENEW.
+        response.set_cookie(cookie, reply.token, reply.session_seconds, secure=secure, httponly=True, samesite="lax")
+        return response
+
+    async def _observe(self, authorization: str, proof: str, body: bytes) -> Response:
+        scheme, _, observation_pass = authorization.partition(" ")
+        observation = Observation(
+            observation_pass=observation_pass if scheme.lower() == "dpop" else "",
+            proof=proof,
+            body=body,
+            received_ms=self._runtime.clock(),
+        )
+        signed = await self._reader.read(observation)
+        # Another collector would accept a replay, and the detector would then store nothing new.
+        if signed.id in self._observed:
+            raise Refusal(Cause.PROOF_USED, "this key proof was used before")
+        # A browser with no enrolled key must not use up the owner's share.
+        source = signed.source
+        self._by_subject.take((source.pseudonym, source.browser_id if source.step_up_revision else ""))
+        message = Message(source.pseudonym, observation.SerializeToString())
+        await self._runtime.bus.publish(Topic.OBSERVATIONS, [message])
+        self._observed[signed.id] = True
+        return JSONResponse({}, 202, _HEADERS)
+
+
+async def _body(request: Request) -> bytes:
+    body = bytearray()
+    try:
+        async with asyncio.timeout(_BODY_SECONDS):
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > MAX_BODY_BYTES:
+                    raise body_too_large()
+    except (TimeoutError, ClientDisconnect):
+        raise Refusal(Cause.INVALID_ARGUMENT, "the body did not arrive") from None
+    return bytes(body)
+
+
+def _for_agent(reply: wire.AgentReply) -> dict[str, str | int]:
+    fields: dict[str, str | int] = {
+        "trust": Trust.Name(reply.trust).removeprefix("TRUST_").lower(),
+        "pass": reply.observation_pass,
+        "fresh_seconds": reply.fresh_seconds,
+        "token_seconds": reply.token_seconds,
+    }
+    if reply.approval_code:
+        fields |= {"approval_code": reply.approval_code, "approval_seconds": reply.approval_seconds}
+    return fields
+
+
+def _refused(refusal: Refusal) -> Response:
+    if refusal.passing:
+        # What is broken inside is the operator's business, not the internet's.
+        log.warning("request failed", cause=str(refusal))
+        refusal = Refusal(Cause.UNAVAILABLE, "Kenward cannot answer now; try again", {"retry-after": "1"})
+    headers = {**_HEADERS, **refusal.headers}
+    if refusal.cause.http_status == 401:
+        headers["www-authenticate"] = 'DPoP algs="ES256"'
+    return JSONResponse({"error": refusal.cause, "message": str(refusal)}, refusal.cause.http_status, headers)

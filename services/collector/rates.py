@@ -1,0 +1,24 @@
+"""Limits how often one client may ask."""
+
+from cachetools import LRUCache
+
+from ..common.clock import SECOND, Clock
+from ..common.errors import Cause, Refusal
+
+
+class RateLimit:
+    """A token bucket for each of the clients seen most recently, so memory stays bounded under a flood."""
+
+    def __init__(self, per_second: float, burst: float, clock: Clock) -> None:
+        self._per_ms = per_second / SECOND
+        self._burst = max(burst, 1)
+        self._clock = clock
+        self._buckets: LRUCache[object, tuple[float, int]] = LRUCache(100_000)
+
+    def take(self, client: object) -> None:
+        now = self._clock()
+        left, then = self._buckets.get(client, (self._burst, now))
+        left = min(self._burst, left + max(0, now - then) * self._per_ms)
+        if left < 1:
+            raise Refusal(Cause.RATE_LIMITED, "too many requests; slow down", {"retry-after": "1"})
+        self._buckets[client] = left - 1, now

@@ -1,0 +1,126 @@
+"""The first schema."""
+
+import sqlalchemy as sa
+from alembic import op
+
+# Alembic loads this file by its path, where a relative import cannot work.
+from kenward.common.tables import Bytes, Flag, Json, Number, Text, table
+
+revision = "1"
+down_revision = None
+
+
+def upgrade() -> None:
+    schema = sa.MetaData()
+    table(schema, "head", "id", id=Number, revision=Number, change_id=Text, parent_id=Text, secret_check=Text)
+    table(
+        schema,
+        "change_log",
+        "revision",
+        revision=Number,
+        change_id=Text,
+        parent_id=Text,
+        time_ms=Number,
+        entries=Bytes,
+    )
+    table(schema, "announcements", "revision position", revision=Number, position=Number, key=Text, value=Bytes)
+    table(schema, "policies", "revision", revision=Number, text=Text, from_file=Flag)
+    table(schema, "subjects", "id", id=Text, pseudonym=Text, grants=Json, revoked=Flag)
+    table(schema, "labels", "type id", type=Text, id=Text, label=Text)
+    table(
+        schema,
+        "browsers",
+        "subject id",
+        subject=Text,
+        id=Text,
+        name=Text,
+        seen_ms=Number,
+        revoked=Flag,
+        step_up=Text,
+        step_up_revision=Number,
+        step_up_ms=Number,
+        fingerprint=Text,
+        verdict=Text,
+    )
+    table(
+        schema,
+        "sessions",
+        "id",
+        id=Text,
+        subject=Text,
+        app=Text,
+        login_id=Text,
+        identity=Text,
+        label=Text,
+        browser_id=Text,
+        browser_name=Text,
+        open_ms=Number,
+        active_ms=Number,
+        fingerprint=Text,
+        judged=Flag,
+        resembles=Text,
+        model_version=Text,
+    )
+    table(schema, "api_keys", "id", id=Text, hash=Text, app=Text, scopes=Json, create_ms=Number)
+    table(schema, "token_keys", "id", id=Number, salt=Text, create_ms=Number, revoked=Flag)
+    table(schema, "spent", "id", id=Text, expire_ms=Number)
+    table(schema, "codes", "hash", hash=Text, subject=Text, session_id=Text, capture=Bytes, expire_ms=Number)
+    table(
+        schema,
+        "audit_records",
+        "writer sequence time_ms",
+        writer=Text,
+        sequence=Number,
+        time_ms=Number,
+        pseudonym=Text,
+        record=Bytes,
+        link=Bytes,
+    )
+    table(
+        schema,
+        "audit_chains",
+        "writer",
+        writer=Text,
+        number=Number,
+        expired_sequence=Number,
+        expired_link=Bytes,
+        start_seal=Bytes,
+        last_sequence=Number,
+        last_link=Bytes,
+        last_ms=Number,
+        end_seal=Bytes,
+    )
+    table(schema, "dead_letters", "id", id=Text, time_ms=Number, letter=Bytes)
+    table(
+        schema,
+        "fingerprints",
+        "pseudonym browser_id",
+        pseudonym=Text,
+        browser_id=Text,
+        revision=Number,
+        step_up_revision=Number,
+        capture=Bytes,
+    )
+    table(
+        schema,
+        "observations",
+        "id",
+        id=Text,
+        pseudonym=Text,
+        browser_id=Text,
+        session_id=Text,
+        step_up_revision=Number,
+        received_ms=Number,
+        capture=Bytes,
+        waiting=Flag,
+    )
+    schema.create_all(op.get_bind(), checkfirst=False)
+    op.create_index("spent_by_expiry", "spent", ["expire_ms"])
+    op.create_index("codes_by_subject", "codes", ["subject"])
+    op.create_index("audit_chains_by_number", "audit_chains", ["number"], unique=True)
+    op.create_index("observations_by_subject", "observations", ["pseudonym", "waiting"])
+    op.create_index("observations_by_time", "observations", ["received_ms"])
+    op.bulk_insert(
+        schema.tables["head"],
+        [{"id": 1, "revision": 0, "change_id": "", "parent_id": "", "secret_check": ""}],
+    )

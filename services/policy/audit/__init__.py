@@ -1,0 +1,1 @@
+"""The audit log: from a decision's durable outbox to a hash chain in the database."""

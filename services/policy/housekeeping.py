@@ -1,0 +1,34 @@
+"""Clears away what has run out, and rotates the token key. Any number of replicas may do it at once."""
+
+import sqlalchemy as sa
+
+from ..common.clock import DAY, HOUR, MINUTE
+from .parts import Parts
+from .sessions.revocation import end_session
+from .sessions.tokens import rotate_key
+from .tables import change_log, codes, spent
+
+_ROTATE_MS = DAY
+# Observations that still wait on the bus need the key that signed their pass.
+_KEEP_KEYS_MS = 30 * DAY
+# A replica that is further behind loads a snapshot.
+_KEEP_CHANGES_MS = HOUR
+_MOST_AT_ONCE = 5000
+
+
+async def keep_house(parts: Parts) -> None:
+    async with parts.writer.write("kenward") as write:
+        state, now = write.state, write.now
+        # The minute leaves time for activity that another replica has yet to save.
+        expired = [one for one in state.sessions.values() if not parts.lifetimes.is_live(one, now - MINUTE)]
+        for session in expired[:_MOST_AT_ONCE]:
+            end_session(write, session, "expired")
+        if all(now - key.create_ms >= _ROTATE_MS for key in state.token_keys.values()):
+            rotate_key(write)
+        for key in sorted(state.token_keys.values(), key=lambda key: key.id)[:-1]:
+            if now - key.create_ms >= _KEEP_KEYS_MS:
+                write.remove(key)
+    async with parts.database.write() as connection:
+        await connection.execute(sa.delete(spent).where(spent.c.expire_ms < now))
+        await connection.execute(sa.delete(codes).where(codes.c.expire_ms < now))
+        await connection.execute(sa.delete(change_log).where(change_log.c.time_ms < now - _KEEP_CHANGES_MS))

@@ -1,0 +1,35 @@
+"""Every key of the policy service, derived from the one secret in its settings."""
+
+import hashlib
+
+import sqlalchemy as sa
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+from joserfc.util import urlsafe_b64encode
+
+from ..common.errors import BadInput
+from ..common.store import Database
+from .tables import head
+
+
+class RootSecret:
+    def __init__(self, secret: str) -> None:
+        self._secret = secret.encode()
+        self._tag_key = self.derive("tags")
+
+    def derive(self, purpose: str) -> bytes:
+        return HKDF(SHA256(), 32, salt=None, info=f"kenward {purpose}".encode()).derive(self._secret)
+
+    def tag(self, purpose: str, value: bytes, size: int = 18) -> str:
+        """A keyed hash: equal values give equal tags, and no one without the secret can test a guess."""
+        mac = hashlib.blake2b(value, key=self._tag_key, person=purpose.encode(), digest_size=size)
+        return urlsafe_b64encode(mac.digest()).decode()
+
+
+async def check_secret(database: Database, secret: RootSecret) -> None:
+    """Ties a new database to its secret. Under another, every token and audit link would look forged."""
+    check = secret.tag("check", b"")
+    async with database.write() as connection:
+        await connection.execute(sa.update(head).where(head.c.secret_check == "").values(secret_check=check))
+        if await connection.scalar(sa.select(head.c.secret_check)) != check:
+            raise BadInput("KENWARD_SECRET is not the one that this database was started with")

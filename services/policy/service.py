@@ -1,0 +1,115 @@
+"""Puts one policy replica together."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, closing
+from functools import partial
+
+from ..common.bus import Subscription, Topic
+from ..common.errors import BadInput
+from ..common.files import read_text
+from ..common.handlers import subscription
+from ..common.jobs import repeating
+from ..common.rpc_client import connect
+from ..common.rpc_server import RpcServer
+from ..common.runtime import Runtime
+from ..common.store import Database
+from ..v1 import admin_pb2, browser_pb2, decision_pb2, session_pb2
+from .announcing import publish_announcements
+from .api.admin import AdminApi
+from .api.authentication import Authenticator
+from .api.browsers import BrowserApi, KeyApi
+from .api.decisions import DecisionApi
+from .api.sessions import SessionApi
+from .audit.chain import ChainKey
+from .audit.log import AuditLog
+from .audit.outbox import Outbox
+from .checks import Recorder
+from .dead_letters import store_dead_letters
+from .housekeeping import keep_house
+from .parts import Parts
+from .policies import apply_policy_file
+from .root_secret import RootSecret, check_secret
+from .sessions.codes import Codes
+from .sessions.lifetimes import Lifetimes
+from .sessions.recognition import Recogniser
+from .sessions.tokens import Signer
+from .state.replica import Replica
+from .state.writer import Writer
+from .verdicts import apply_verdicts, read_verdict
+from .visits import Visits
+
+_IDENTIFY_SECONDS = 1
+
+
+@asynccontextmanager
+async def run_policy(runtime: Runtime, database: Database, server: RpcServer) -> AsyncIterator[Callable[[], bool]]:
+    """Yields its readiness. On the way out it answers the calls in flight, then ships their records."""
+    settings, metrics, bus = runtime.settings, runtime.metrics, runtime.bus
+    secret = RootSecret(settings.reveal("secret"))
+    await check_secret(database, secret)
+    chain_key = ChainKey(secret)
+    audit_log = AuditLog(database, chain_key)
+    replica = Replica(database, metrics)
+    writer = Writer(database, replica, audit_log, runtime.clock)
+
+    async with AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        limit = int(settings.outbox_megabytes * 1_000_000)
+        outbox = stack.enter_context(closing(Outbox(settings.data_dir / settings.outbox_file, limit, chain_key)))
+        metrics.outbox_bytes.set_function(lambda: outbox.size)
+        detector = await enter(
+            connect("the detector", settings.detector_address, settings.reveal("policy_key"), _IDENTIFY_SECONDS)
+        )
+        await enter(replica.following())
+        parts = Parts(
+            runtime=runtime,
+            database=database,
+            secret=secret,
+            replica=replica,
+            writer=writer,
+            outbox=outbox,
+            signer=Signer(secret, replica),
+            codes=Codes(secret),
+            lifetimes=Lifetimes(settings),
+            recogniser=Recogniser(detector, metrics),
+        )
+        await _load_policy_file(parts)
+        await keep_house(parts)
+
+        await enter(
+            bus.consuming(
+                subscription(runtime, Topic.VERDICTS, "policy", read_verdict, partial(apply_verdicts, parts)),
+                subscription(runtime, Topic.DECISIONS, "audit", audit_log.read_batch, audit_log.store),
+                Subscription(Topic.DEAD_LETTERS, "policy", partial(store_dead_letters, database)),
+            )
+        )
+        announce = partial(publish_announcements, database, bus)
+        await enter(repeating("announce_changes", 1, announce, metrics, writer.announced))
+        await enter(repeating("keep_house", 60, partial(keep_house, parts), metrics))
+        await enter(
+            repeating("save_activity", 1, partial(parts.lifetimes.save_activity, writer), metrics, at_exit=True)
+        )
+        await enter(repeating("ship_audit", 0.1, partial(outbox.ship, bus), metrics, at_exit=True))
+
+        def ready() -> bool:
+            return replica.is_current() and outbox.has_room()
+
+        visits, recorder = Visits(parts), Recorder(parts)
+        services = {
+            decision_pb2.DESCRIPTOR.services_by_name["DecisionService"]: DecisionApi(parts, visits, recorder),
+            session_pb2.DESCRIPTOR.services_by_name["SessionService"]: SessionApi(parts, visits, recorder),
+            browser_pb2.DESCRIPTOR.services_by_name["BrowserService"]: BrowserApi(parts),
+            browser_pb2.DESCRIPTOR.services_by_name["KeyService"]: KeyApi(parts),
+            admin_pb2.DESCRIPTOR.services_by_name["AdminService"]: AdminApi(parts),
+        }
+        await enter(server.serving(services, Authenticator(settings, replica), ready))
+        yield ready
+
+
+async def _load_policy_file(parts: Parts) -> None:
+    settings = parts.runtime.settings
+    path = settings.data_dir / settings.policy_file
+    if path.exists() or "policy_file" in settings.model_fields_set:
+        await apply_policy_file(parts.writer, read_text(path), str(path))
+    elif not parts.replica.state.policy_version.revision:
+        raise BadInput(f"{path} does not exist and no policy is stored; `kenward init` writes a starter")

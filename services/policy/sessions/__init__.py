@@ -1,0 +1,1 @@
+"""A session's life: tickets, tokens, trust, step-ups and revocation."""

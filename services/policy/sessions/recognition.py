@@ -1,0 +1,95 @@
+"""Asks the detector about a fingerprint, and applies its answer. The answer can never enrol a browser."""
+
+from dataclasses import replace
+
+import structlog
+
+from ...common.errors import Refusal
+from ...common.metrics import Metrics
+from ...common.rpc_client import Peer
+from ...v1 import detector_pb2 as wire
+from ...v1.detector_pb2_grpc import DetectorServiceStub
+from ..state.memory import State
+from ..state.records import Session, Subject
+from ..state.writer import Write
+from .standing import Fingerprint, accept_fingerprint, pass_verdict
+
+log = structlog.get_logger(__name__)
+
+
+class Judgement:
+    """The detector's answer, and the enrolments that it was asked about."""
+
+    def __init__(self, asked: wire.IdentifyRequest, answer: wire.IdentifyResponse) -> None:
+        self._asked = asked
+        self._answer = answer
+
+    def apply(self, write: Write, subject: Subject, session: Session, shown: Fingerprint, metrics: Metrics) -> Session:
+        """Gives the session as it stands with this fingerprint, for the caller to put."""
+        browsers = write.state.browsers_of(subject.id)
+        current = _step_ups(write.state, subject.id, session.browser_id)
+        # A step-up or a revocation since the question voids its part of the answer.
+        comparisons = {
+            comparison.browser_id: comparison
+            for comparison in self._answer.comparisons
+            if self._asked.browsers.get(comparison.browser_id, -1) == current.get(comparison.browser_id)
+        }
+        # Cleared storage leaves one machine enrolled under several keys. The latest speaks for it.
+        matches = [key for key, comparison in comparisons.items() if comparison.likeness == wire.LIKENESS_MATCH]
+        resembles = max(matches, key=current.__getitem__, default="")
+        judged = comparisons.keys() == current.keys()
+
+        own, comparison = browsers.get(session.browser_id), comparisons.get(session.browser_id)
+        if own:
+            own = replace(own, seen_ms=write.now)
+            write.put(own)
+        if own and comparison and shown.digest != own.fingerprint and not own.verdict:
+            if comparison.likeness in (wire.LIKENESS_MATCH, wire.LIKENESS_PLAUSIBLE):
+                accept_fingerprint(write, subject, replace(own, name=session.browser_name), shown)
+            elif comparison.likeness == wire.LIKENESS_CONTRADICTION:
+                pass_verdict(write, subject, own, comparison, metrics)
+        if best := comparisons.get(resembles) or next(iter(comparisons.values()), None):
+            write.audit("judge_fingerprint", subject, best, session_id=session.id)
+
+        # While the detector is down, an unchanged fingerprint keeps what it had.
+        if not judged and shown.digest == session.fingerprint:
+            return session
+        return replace(
+            session,
+            fingerprint=shown.digest,
+            judged=judged,
+            resembles=resembles if judged else "",
+            model_version=self._answer.model_version,
+        )
+
+    @property
+    def is_empty(self) -> bool:
+        return bool(self._asked.browsers) and not self._answer.comparisons
+
+
+class Recogniser:
+    def __init__(self, detector: Peer, metrics: Metrics) -> None:
+        self._detector = detector
+        self._stub = DetectorServiceStub(detector.channel)
+        self._metrics = metrics
+
+    async def judge(self, state: State, subject: Subject, browser_id: str, shown: Fingerprint) -> Judgement:
+        """Never fails: without the detector, the judgement is empty."""
+        asked = wire.IdentifyRequest(
+            pseudonym=subject.pseudonym,
+            capture=shown.capture,
+            browsers=_step_ups(state, subject.id, browser_id),
+        )
+        try:
+            return Judgement(asked, await self._detector.call(self._stub.Identify, asked))
+        except Refusal as refusal:
+            self._metrics.identify_failures.inc()
+            log.warning("fingerprint not judged", cause=str(refusal))
+            return Judgement(asked, wire.IdentifyResponse())
+
+
+def _step_ups(state: State, subject: str, browser_id: str) -> dict[str, int]:
+    """The browsers to compare with: a known key's own, or else all that are enrolled."""
+    browsers = state.browsers_of(subject)
+    candidates = [browsers[browser_id]] if browser_id in browsers else browsers.values()
+    return {browser.id: browser.step_up_revision for browser in candidates if browser.enrolled}

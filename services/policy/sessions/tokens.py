@@ -1,0 +1,101 @@
+"""What policy signs for sessions, and the rotating keys that it signs with."""
+
+import secrets
+from dataclasses import replace
+from functools import cached_property, lru_cache
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from joserfc.jwk import OKPKey
+
+from ...common.statements import Forged, S, Statement, sign, unverified
+from ..root_secret import RootSecret
+from ..state.records import TokenKey
+from ..state.replica import Replica
+from ..state.writer import Write
+from .binding import Networks, Place, covered
+
+
+class Ticket(Statement, frozen=True):
+    TYPE = "kenward-ticket+jwt"
+
+    id: str
+    subject: str
+    app: str
+    login_id: str
+    identity: str = ""
+    label: str = ""
+    enrols: bool = False
+    expires_ms: int
+
+
+class Token(Statement, frozen=True):
+    """It names a session and grants nothing: trust and clearance are looked up for each decision."""
+
+    TYPE = "kenward-token+jwt"
+
+    session_id: str
+    revision: int
+    issued_ms: int
+    fingerprint: str
+    user_agent: str
+    networks: Networks
+    challenged: bool = False  # it was issued in answer to a challenge
+    roaming: bool = False  # so was the token before it: for a moment, this one holds at any address
+
+    @cached_property
+    def covers(self) -> frozenset[str]:
+        return covered(self.networks)
+
+
+class Challenge(Statement, frozen=True):
+    TYPE = "kenward-challenge+jwt"
+
+    session_id: str
+    place: Place
+    repeated: bool = False
+    expires_ms: int
+
+
+class Signer:
+    def __init__(self, secret: RootSecret, replica: Replica) -> None:
+        self._replica = replica
+
+        @lru_cache(maxsize=64)
+        def key_from(salt: str) -> OKPKey:
+            private = Ed25519PrivateKey.from_private_bytes(secret.derive(f"token key {salt}"))
+            return OKPKey(private, private)
+
+        self._key_from = key_from
+
+    def sign(self, statement: Statement) -> str:
+        keys = self._replica.state.token_keys
+        newest = keys[max(keys)]
+        return sign(statement, newest.id, self._key_from(newest.salt))
+
+    async def verify(self, kind: type[S], text: str) -> S:
+        """Whether it has expired is for the caller to say."""
+        claimed = unverified(kind, text)
+        key = await self.key(claimed.key_id)
+        if key is None or not self.accepts(claimed.key_id):
+            raise Forged
+        return claimed.verify(key)
+
+    async def key(self, key_id: int) -> OKPKey | None:
+        """Raises `unavailable` for a key that may be newer than this replica can learn of."""
+        state = self._replica.state
+        if key_id > state.revision:
+            state = await self._replica.sync()
+        record = state.token_keys.get(key_id)
+        return self._key_from(record.salt) if record else None
+
+    def accepts(self, key_id: int) -> bool:
+        record = self._replica.state.token_keys.get(key_id)
+        return record is not None and not record.revoked
+
+
+def rotate_key(write: Write, revoke_earlier: bool = False) -> None:
+    if revoke_earlier:
+        for earlier in write.state.token_keys.values():
+            write.put(replace(earlier, revoked=True))
+    write.put(TokenKey(write.revision, secrets.token_hex(16), write.now))
+    write.audit("rotate_token_key", revoke_earlier=str(revoke_earlier).lower())

@@ -1,0 +1,97 @@
+"""The records in a replica's memory. Each is a row of its table, and an entry in the change log."""
+
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from .. import tables
+
+
+@dataclass(frozen=True, slots=True)
+class PolicyVersion:
+    revision: int
+    text: str
+    from_file: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    id: str
+    pseudonym: str  # its only name outside this service's state
+    grants: dict[str, str | None]
+    revoked: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class StoredLabel:
+    type: str
+    id: str
+    label: str
+
+
+@dataclass(frozen=True, slots=True)
+class Browser:
+    """A browser that a subject has enrolled, or that was revoked."""
+
+    subject: str
+    id: str
+    name: str
+    seen_ms: int
+    revoked: bool = False
+    step_up: str = ""
+    step_up_revision: int = 0
+    step_up_ms: int = 0
+    fingerprint: str = ""  # the digest of the one last accepted
+    verdict: str = ""
+
+    @property
+    def enrolled(self) -> bool:
+        return self.step_up_revision > 0 and not self.revoked
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    id: str
+    subject: str
+    app: str
+    login_id: str
+    identity: str
+    label: str
+    browser_id: str
+    browser_name: str
+    open_ms: int
+    active_ms: int
+    fingerprint: str = ""  # the digest of the one last shown
+    judged: bool = False  # the detector has compared that one with every enrolled browser
+    resembles: str = ""  # the enrolled browser that it matched
+    model_version: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ApiKey:
+    id: str
+    hash: str
+    app: str
+    scopes: list[str]
+    create_ms: int
+
+
+@dataclass(frozen=True, slots=True)
+class TokenKey:
+    id: int  # the revision that made it
+    salt: str  # the key is derived from this and the root secret, so the database alone signs nothing
+    create_ms: int
+    revoked: bool = False
+
+
+Record = PolicyVersion | Subject | StoredLabel | Browser | Session | ApiKey | TokenKey
+
+TABLES: dict[type[Record], sa.Table] = {
+    PolicyVersion: tables.policies,
+    Subject: tables.subjects,
+    StoredLabel: tables.labels,
+    Browser: tables.browsers,
+    Session: tables.sessions,
+    ApiKey: tables.api_keys,
+    TokenKey: tables.token_keys,
+}

@@ -1,0 +1,23 @@
+"""Finding and making subjects."""
+
+import secrets
+
+from ..common.errors import Cause, Refusal
+from .state.memory import State
+from .state.records import Subject
+
+
+def new_subject(name: str) -> Subject:
+    # Random, not derived: once the subject's record is gone, nothing leads back from the pseudonym.
+    return Subject(name, secrets.token_hex(12), {})
+
+
+def existing_subject(state: State, name: str) -> Subject:
+    if (subject := state.subjects.get(name)) is None:
+        raise Refusal(Cause.NOT_FOUND, f'there is no subject "{name[:256]}"; granting an identity creates one')
+    return subject
+
+
+def refuse_revoked(subject: Subject) -> None:
+    if subject.revoked:
+        raise Refusal(Cause.SUBJECT_REVOKED, "this subject is revoked")

@@ -1,0 +1,91 @@
+"""The policy service's tables. common/migrations creates them."""
+
+from functools import partial
+
+import sqlalchemy as sa
+
+from ..common.tables import Bytes, Flag, Json, Number, Text, table
+
+metadata = sa.MetaData()
+_table = partial(table, metadata)
+
+# One row. A writer locks it, which puts revisions in commit order.
+head = _table("head", "id", id=Number, revision=Number, change_id=Text, parent_id=Text, secret_check=Text)
+# What replicas follow.
+change_log = _table(
+    "change_log", "revision", revision=Number, change_id=Text, parent_id=Text, time_ms=Number, entries=Bytes
+)
+# Messages for the topic `changes`, committed with their write and deleted once published.
+announcements = _table("announcements", "revision position", revision=Number, position=Number, key=Text, value=Bytes)
+
+# Held in memory by every replica; state/records.py says what the columns mean.
+policies = _table("policies", "revision", revision=Number, text=Text, from_file=Flag)
+subjects = _table("subjects", "id", id=Text, pseudonym=Text, grants=Json, revoked=Flag)
+labels = _table("labels", "type id", type=Text, id=Text, label=Text)
+browsers = _table(
+    "browsers",
+    "subject id",
+    subject=Text,
+    id=Text,
+    name=Text,
+    seen_ms=Number,
+    revoked=Flag,
+    step_up=Text,
+    step_up_revision=Number,
+    step_up_ms=Number,
+    fingerprint=Text,
+    verdict=Text,
+)
+sessions = _table(
+    "sessions",
+    "id",
+    id=Text,
+    subject=Text,
+    app=Text,
+    login_id=Text,
+    identity=Text,
+    label=Text,
+    browser_id=Text,
+    browser_name=Text,
+    open_ms=Number,
+    active_ms=Number,
+    fingerprint=Text,
+    judged=Flag,
+    resembles=Text,
+    model_version=Text,
+)
+api_keys = _table("api_keys", "id", id=Text, hash=Text, app=Text, scopes=Json, create_ms=Number)
+token_keys = _table("token_keys", "id", id=Number, salt=Text, create_ms=Number, revoked=Flag)
+
+# Read from the database alone, since each may be used once among all replicas.
+spent = _table("spent", "id", id=Text, expire_ms=Number)
+sa.Index("spent_by_expiry", spent.c.expire_ms)
+codes = _table("codes", "hash", hash=Text, subject=Text, session_id=Text, capture=Bytes, expire_ms=Number)
+sa.Index("codes_by_subject", codes.c.subject)
+
+audit_records = _table(
+    "audit_records",
+    "writer sequence time_ms",
+    writer=Text,
+    sequence=Number,
+    time_ms=Number,
+    pseudonym=Text,
+    record=Bytes,
+    link=Bytes,
+)
+audit_chains = _table(
+    "audit_chains",
+    "writer",
+    writer=Text,
+    number=Number,
+    expired_sequence=Number,
+    expired_link=Bytes,
+    start_seal=Bytes,
+    last_sequence=Number,
+    last_link=Bytes,
+    last_ms=Number,
+    end_seal=Bytes,
+)
+sa.Index("audit_chains_by_number", audit_chains.c.number, unique=True)
+
+dead_letters = _table("dead_letters", "id", id=Text, time_ms=Number, letter=Bytes)

@@ -1,0 +1,123 @@
+"""Works out what a visit's token is worth, before any resource is considered."""
+
+from dataclasses import dataclass
+from functools import lru_cache, partial
+
+from cachetools import FIFOCache
+
+from ..common.clock import MINUTE, SECOND
+from ..common.errors import Cause, Refusal
+from ..common.statements import Forged
+from ..v1.types_pb2 import Visit
+from .parts import Parts
+from .rule.decide import Grants, Outcome
+from .rule.terms import Effect, Reason, Trust
+from .sessions.binding import ROAMING_MS, Place, place_of
+from .sessions.renewal import user_agent_tag
+from .sessions.tokens import Challenge, Token
+from .sessions.trust import TrustReason, trust_of
+from .state.memory import State
+from .state.records import Session, Subject
+
+_CACHED = 65_536
+_CHALLENGE_MS = 2 * MINUTE
+
+
+@dataclass(slots=True)
+class Visitor:
+    """Use it in the turn of the event loop that made it: after an await, `state` may have moved on."""
+
+    visit: Visit
+    state: State
+    now: int
+    subject: Subject | None
+    session: Session | None = None
+    token: Token | None = None
+    trust: Trust = Trust.UNKNOWN
+    trust_reason: TrustReason = TrustReason.NO_SESSION
+    refusal: Outcome | None = None  # the answer, whatever is asked
+    challenge: str = ""
+
+    @property
+    def grants(self) -> Grants:
+        grants = self.subject.grants if self.subject else {}
+        if self.session and (identity := self.session.identity):
+            return {identity: grants[identity]} if identity in grants else {}
+        return grants
+
+    def refuse(self, effect: Effect, reason: Reason) -> "Visitor":
+        self.refusal = Outcome(effect, (reason,))
+        return self
+
+
+class Visits:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._token_ms = parts.runtime.settings.token_seconds * SECOND
+        self._tokens: FIFOCache[str, Token] = FIFOCache(_CACHED)
+        self._place_of = lru_cache(_CACHED)(partial(place_of, parts.secret))
+        self._user_agent_tag = lru_cache(4096)(partial(user_agent_tag, parts.secret))
+
+    async def examine(self, app: str, visit: Visit, at_least_revision: int = 0) -> Visitor:
+        if not visit.subject:
+            raise Refusal(Cause.INVALID_ARGUMENT, "visit.subject must name the user that the app authenticated")
+        place = self._place_of(visit.address)
+        replica = self._parts.replica
+        token = await self._verified(visit.token) if visit.token else None
+        wanted = max(at_least_revision, token.revision if token else 0)
+        reached = replica.state.revision >= wanted or await replica.reach(wanted)
+
+        state = replica.state
+        visitor = Visitor(visit, state, self._parts.runtime.clock(), state.subjects.get(visit.subject))
+        if not replica.is_current():
+            return visitor.refuse(Effect.DENY, Reason.REPLICA_STALE)
+        if not reached:
+            return visitor.refuse(Effect.DENY, Reason.REVISION_NOT_REACHED)
+        if visitor.subject and visitor.subject.revoked:
+            return visitor.refuse(Effect.DENY, Reason.SUBJECT_REVOKED)
+        if not visit.token:
+            return visitor
+        if token is None or not self._parts.signer.accepts(token.key_id):
+            return visitor.refuse(Effect.DENY, Reason.TOKEN_INVALID)
+        return self._with_session(visitor, app, token, place)
+
+    async def _verified(self, text: str) -> Token | None:
+        token = self._tokens.get(text)
+        if token is None:
+            try:
+                self._tokens[text] = token = await self._parts.signer.verify(Token, text)
+            except Forged:
+                return None
+        return token
+
+    def _with_session(self, visitor: Visitor, app: str, token: Token, place: Place) -> Visitor:
+        session = visitor.state.sessions.get(token.session_id)
+        if session is None:
+            return visitor.refuse(Effect.DENY, Reason.SESSION_ENDED)
+        if session.subject != visitor.visit.subject:
+            return visitor.refuse(Effect.DENY, Reason.OTHER_SUBJECT)
+        if session.app != app:
+            return visitor.refuse(Effect.DENY, Reason.OTHER_APP)
+        if not self._parts.lifetimes.is_live(session, visitor.now):
+            return visitor.refuse(Effect.DENY, Reason.SESSION_EXPIRED)
+
+        visitor.session, visitor.token = session, token
+        visitor.trust, visitor.trust_reason = trust_of(session, visitor.state.browsers_of(session.subject))
+        age = visitor.now - token.issued_ms
+        if token.covers.isdisjoint(place) and not (token.roaming and age < ROAMING_MS):
+            challenge = Challenge(
+                session_id=session.id,
+                place=place,
+                repeated=token.challenged and age < ROAMING_MS,
+                expires_ms=visitor.now + _CHALLENGE_MS,
+            )
+            visitor.challenge = self._parts.signer.sign(challenge)
+            return visitor.refuse(Effect.RENEW, Reason.OTHER_NETWORK)
+        if token.user_agent != self._user_agent_tag(visitor.visit.user_agent):
+            return visitor.refuse(Effect.RENEW, Reason.OTHER_USER_AGENT)
+        if age >= self._token_ms:
+            return visitor.refuse(Effect.RENEW, Reason.TOKEN_EXPIRED)
+        # Two machines with one key share a session. A token is worth only the fingerprint that earned it.
+        if token.fingerprint != session.fingerprint:
+            return visitor.refuse(Effect.RENEW, Reason.TOKEN_SUPERSEDED)
+        return visitor
