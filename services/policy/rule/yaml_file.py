@@ -10,7 +10,6 @@ from ...common.errors import BadInput
 
 MAX_CHARACTERS = 1_000_000
 _MAX_VALUES = 500_000  # aliases can make a small file stand for a vast one
-_MAX_DEPTH = 20
 
 
 class YamlFile:
@@ -20,7 +19,6 @@ class YamlFile:
         if len(text) > MAX_CHARACTERS:
             raise BadInput(f"{name}: over {MAX_CHARACTERS:,} characters")
         try:
-            self._check_depth(text)
             root: Node | None = yaml.compose(text, yaml.CSafeLoader)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -32,14 +30,6 @@ class YamlFile:
         if root is None:
             raise BadInput(f"{name}: the file is empty")
         self.root = root
-
-    def _check_depth(self, text: str) -> None:
-        """The C parser recurses without a limit of its own."""
-        depth = 0
-        for event in yaml.parse(text, yaml.CSafeLoader):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if depth > _MAX_DEPTH:
-                raise BadInput(f"{self._name}: nested more than {_MAX_DEPTH} deep")
 
     def error(self, node: Node, message: str) -> BadInput:
         return BadInput(f"{self.place(node)}: {message}")

@@ -1,0 +1,96 @@
+"""Who may make each gRPC call, and what a malformed one gets."""
+
+import grpc
+import pytest
+import sqlalchemy as sa
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
+
+from kenward.client import AsyncClient
+from kenward.policy.tables import metadata
+from kenward.v1 import admin_pb2, browser_pb2, decision_pb2, detector_pb2, session_pb2
+from tests.embedded import refusal
+
+CHECK = "/kenward.v1.DecisionService/Check"
+SCOPES = {
+    "AdminService": {"admin"},
+    "SessionService": {"sessions"},
+    "BrowserService": {"collector"},
+    "KeyService": {"collector", "detector"},
+    "DetectorService": {"policy"},
+    "Check": {"decide"},
+    "CreateLabel": {"labels"},
+}
+
+
+async def cause(address, path, key, body=b""):
+    async with grpc.aio.insecure_channel(address) as channel:
+        try:
+            await channel.unary_unary(path)(body, metadata=[("authorization", f"Bearer {key}")] if key else [])
+        except grpc.aio.AioRpcError as error:
+            return error.trailing_metadata().get("kenward-cause") or error.code().name
+    return None
+
+
+async def test_each_key_opens_only_the_calls_of_its_scope(kenward):
+    keys = {scope: kenward.settings.reveal(f"{scope}_key") for scope in ("collector", "detector", "policy")}
+    for scope in ("decide", "sessions", "labels", "admin"):
+        keys[scope] = (await kenward.admin.create_api_key("app", [scope])).key
+    keys |= {"none": "", "wrong": kenward.key[:-1] + "x"}
+    for module in (admin_pb2, browser_pb2, decision_pb2, detector_pb2, session_pb2):
+        address = kenward.runtime.settings.detector_address if module is detector_pb2 else kenward.address
+        for service in module.DESCRIPTOR.services_by_name.values():
+            for method in service.methods:
+                causes = {
+                    scope: await cause(address, f"/{service.full_name}/{method.name}", key)
+                    for scope, key in keys.items()
+                }
+                admitted = {scope for scope, why in causes.items() if why not in ("key_invalid", "scope_missing")}
+                assert admitted == SCOPES.get(method.name, SCOPES.get(service.name)), method.name
+                assert "internal" not in causes.values(), method.name
+
+
+async def test_no_api_key_has_a_services_scope(kenward):
+    assert await refusal(kenward.admin.create_api_key("app", ["collector"])) == "invalid_argument"
+
+
+async def test_a_revoked_key_is_refused(kenward):
+    made = await kenward.admin.create_api_key("app", ["sessions"])
+    async with AsyncClient(kenward.address, made.key) as client:
+        await client.start_session("clerk", kenward.login())
+        await kenward.admin.revoke_api_key(made.id)
+        assert await refusal(client.start_session("clerk", kenward.login())) == "key_invalid"
+
+
+async def test_no_key_code_or_token_is_stored(kenward, owner):
+    code = (await kenward.admin.issue_enrolment_code("director")).code
+    stored = repr([await kenward.database.rows(sa.select(table)) for table in metadata.tables.values()])
+    assert owner.browser_id in stored
+    for secret in (kenward.key, code, code.replace("-", ""), owner.token, kenward.settings.reveal("secret")):
+        assert secret not in stored
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (b"\xff\xff", "invalid_argument"),
+        (decision_pb2.CheckRequest(visit={"address": "127.0.0.1"}).SerializeToString(), "invalid_argument"),
+        (decision_pb2.CheckRequest(visit={"subject": "s", "address": "a:1"}).SerializeToString(), "invalid_argument"),
+        (decision_pb2.CheckRequest(action="x" * 20_000).SerializeToString(), "too_large"),
+    ],
+    ids=["not protobuf", "no subject", "no address", "oversized"],
+)
+async def test_a_malformed_check_is_refused_and_counted(kenward, body, expected):
+    assert await cause(kenward.address, CHECK, kenward.key, body) == expected
+    assert kenward.metric("refusals_total", call="Check", cause=expected) == 1
+
+
+async def test_health_and_reflection_answer(kenward):
+    async with grpc.aio.insecure_channel(kenward.address) as channel:
+        health = await health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest())
+        request = reflection_pb2.ServerReflectionRequest(file_containing_symbol="kenward.v1.DecisionService")
+        [reply] = [
+            one async for one in reflection_pb2_grpc.ServerReflectionStub(channel).ServerReflectionInfo([request])
+        ]
+    assert health.status == health_pb2.HealthCheckResponse.SERVING
+    assert b"CheckRequest" in reply.file_descriptor_response.file_descriptor_proto[0]

@@ -1,0 +1,102 @@
+"""How sessions open and end."""
+
+import asyncio
+
+import pytest
+
+from kenward.client import Resource
+from kenward.policy.sessions.opening import MOST_SESSIONS
+from tests.embedded import POLICY, error, refusal, why
+
+ALLOW = ("ALLOW", "cleared")
+
+
+async def ticket(kenward, login=None):
+    return (await kenward.client.start_session("director", login or kenward.login())).value
+
+
+async def test_a_ticket_opens_one_session_even_in_a_race(kenward):
+    value = await ticket(kenward)
+    replies = await asyncio.gather(*(kenward.agent().call("open", ticket=value) for _ in range(5)))
+    assert sorted(map(error, replies)) == [(200, None)] + [(409, "ticket_used")] * 4
+    assert len((await kenward.admin.get_subject("director")).sessions) == 1
+
+
+async def test_a_ticket_must_be_genuine_and_recent(kenward, owner):
+    value = await ticket(kenward)
+    for forged in ("", value[:-4] + "AAAA", owner.token):
+        assert error(await kenward.agent().call("open", ticket=forged)) == (401, "ticket_invalid")
+    kenward.clock.advance(minutes=2)
+    assert error(await kenward.agent().call("open", ticket=value)) == (401, "ticket_invalid")
+
+
+async def test_the_same_login_continues_a_session_and_a_new_one_replaces_it(kenward, owner):
+    first = owner.token
+    await kenward.log_in(agent=owner, login=owner.login)
+    assert why(await kenward.read(owner, token=first)) == ALLOW
+    await kenward.log_in("clerk", owner)
+    assert why(await kenward.read(owner, token=first, subject="director")) == ("DENY", "session_ended")
+    assert await kenward.trust(owner) == ("unknown", "not_enrolled")
+
+
+async def test_logout_ends_the_session_and_its_login(kenward, owner):
+    unspent = await ticket(kenward, owner.login)
+    revision = await kenward.client.end_session("director", owner.login.id)
+    assert why(await kenward.read(owner, "public", revision=revision)) == ("DENY", "session_ended")
+    assert error(await owner.call("renew")) == (401, "no_session")
+    assert error(await kenward.agent().call("open", ticket=unspent)) == (401, "login_ended")
+    assert await refusal(ticket(kenward, owner.login)) == "login_ended"
+
+
+@pytest.mark.parametrize("swept", [False, True])
+async def test_renewal_is_not_activity(kenward, owner, swept):
+    kenward.clock.advance(minutes=29)
+    await owner.must("renew")
+    kenward.clock.advance(minutes=3)
+    if swept:
+        await kenward.restart()
+    assert why(await kenward.read(owner)) == ("DENY", "session_ended" if swept else "session_expired")
+    assert error(await owner.call("renew")) == (401, "no_session")
+    assert error(await owner.call("open", ticket=await ticket(kenward, owner.login))) == (401, "login_ended")
+
+
+async def test_checks_keep_a_session_alive_for_twelve_hours_and_across_a_restart(kenward, owner):
+    for step in range(28):
+        kenward.clock.advance(minutes=25)
+        await owner.must("renew")
+        assert why(await kenward.read(owner)) == ALLOW
+        if step == 5:
+            await kenward.restart()
+    kenward.clock.advance(minutes=19)
+    await owner.must("renew")
+    kenward.clock.advance(61)
+    assert why(await kenward.read(owner, "public")) == ("DENY", "session_expired")
+
+
+async def test_a_stolen_password_cannot_pile_up_sessions_or_push_out_the_owner(kenward, owner):
+    for _ in range(MOST_SESSIONS + 2):
+        await kenward.log_in()
+    assert len((await kenward.admin.get_subject("director")).sessions) == MOST_SESSIONS
+    assert why(await kenward.read(owner, "confidential")) == ALLOW
+
+
+async def test_with_no_write_down_a_session_acts_under_one_identity_at_one_label(kenward, owner):
+    await kenward.admin.grant_identity("director", "clerk")
+    await kenward.admin.apply_policy(POLICY + "no_write_down: true\n")
+    assert why(await kenward.read(owner, "internal", "write")) == ("DENY", "identity_not_chosen")
+    assert await refusal(ticket(kenward)) == "invalid_argument"
+
+    await kenward.log_in(agent=owner, identity="director")
+    assert why(await kenward.read(owner, "internal", "write")) == ("DENY", "write_down")
+    assert why(await kenward.read(owner, "secret:finance,people", "write")) == ALLOW
+
+    await kenward.log_in(agent=owner, login=owner.login, identity="director", label="confidential")
+    assert why(await kenward.read(owner, "confidential", "write")) == ALLOW
+    assert why(await kenward.read(owner, "secret")) == ("DENY", "clearance_too_low")
+    assert await refusal(kenward.log_in(identity="clerk", label="secret")) == "invalid_argument"
+
+
+async def test_a_subject_with_no_grant_can_log_in_and_opens_nothing(kenward):
+    agent = await kenward.log_in("newcomer", strong=True)
+    decision = await kenward.client.check(kenward.visit(agent), "read", Resource("report", "1", "public"))
+    assert why(decision) == ("DENY", "no_identity")
