@@ -7,7 +7,7 @@ PROTOC = $(BIN)/python -m grpc_tools.protoc -Iproto proto/kenward/v1/*.proto \
 	--python_out=$(1) --grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1)
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: help install run test test-system tools lint format protos generated lock wheel
+.PHONY: help install run test test-system tools lint format protos generated reference lock wheel
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' Makefile
@@ -32,6 +32,7 @@ lint: install generated ## Check style, types, imports, protos and generated cod
 	mkdir -p .typecheck && ln -sfn ../services .typecheck/kenward
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python scripts/write_reference.py --check
 	cd agent && npm run --silent check
 	$(BUF) lint
 	$(BUF) format --diff --exit-code
@@ -46,6 +47,9 @@ protos: generated ## Generate services/v1 from proto/
 	rm -f services/v1/*_pb2*
 	cp build/protos/kenward/v1/* services/v1
 
+reference: install ## Generate the tables in docs/reference.md
+	$(BIN)/python scripts/write_reference.py
+
 lock: ## Resolve requirements.lock again after changing pyproject.toml
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		--extra all --group dev pyproject.toml -o requirements.lock
@@ -59,7 +63,7 @@ generated: .venv/installed
 
 .venv/installed: pyproject.toml requirements.lock
 	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/pip install --quiet -c requirements.lock uv; }
-	$(BIN)/uv pip install --quiet --python $(BIN)/python -r requirements.lock -e .
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r requirements.lock -e .
 	touch $@
 
 agent/node_modules/.package-lock.json: agent/package-lock.json
