@@ -13,8 +13,8 @@ from kenward.demo import PASSWORD
 from tests.system.engines import ENGINES
 from tests.system.waiting import until
 
-# A page of the origin that runs no agent.
-QUIET_PAGE = "/login"
+# A page of the origin that runs no agent and sets no cookie.
+_QUIET_PAGE = "/static/mark.svg"
 
 # What an open page would see if its profile had been carried to a different machine.
 ANOTHER_MACHINE = """
@@ -63,7 +63,7 @@ class Browser:
         self.driver.get("about:blank")
 
     def clear_storage(self) -> None:
-        self.driver.get(self.origin + QUIET_PAGE)
+        self.driver.get(self.origin + _QUIET_PAGE)
         self.run("""
             sessionStorage.clear();
             const opening = indexedDB.open("kenward");
@@ -120,10 +120,9 @@ class Browser:
 
     def fill_in_login(self, account: str, second_factor: str = "") -> None:
         self.go("/login")
-        self.find(f"[value={account}]").click()
-        self.find("[name=password]").send_keys(PASSWORD)
-        if second_factor:
-            self.find("[name=factor]").send_keys(second_factor)
+        fill = "const { account, password, factor } = document.forms.login;"
+        fill += "[account.value, password.value, factor.value] = arguments;"
+        self.run(fill, account, PASSWORD, second_factor)
 
     def sign_in(self, account: str, second_factor: str = "") -> None:
         self.fill_in_login(account, second_factor)

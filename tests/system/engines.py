@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+import pytest
 from selenium import webdriver
 from selenium.webdriver.remote.webdriver import WebDriver
 
@@ -47,3 +48,7 @@ def firefox(profile: Path) -> WebDriver:
 
 
 ENGINES = {"chromium": chromium, "firefox": firefox}
+
+# For what does not depend on the engine, or needs one engine's tools.
+in_chromium = pytest.mark.parametrize("engine", ["chromium"])
+in_firefox = pytest.mark.parametrize("engine", ["firefox"])

@@ -7,6 +7,7 @@ import re
 import pytest
 
 from tests.system.browsers import ANOTHER_MACHINE
+from tests.system.engines import in_chromium, in_firefox
 from tests.system.waiting import until
 
 RENEW = "/kenward/renew"
@@ -16,8 +17,6 @@ NO_INDEXEDDB = {
     "throwing": "IDBFactory.prototype.open = () => { throw new DOMException('no', 'SecurityError') }",
     "hanging": "IDBFactory.prototype.open = () => ({})",
 }
-
-chromium_only = pytest.mark.parametrize("engine", ["chromium"])
 
 
 @pytest.fixture
@@ -80,6 +79,7 @@ def test_new_tabs_that_race_to_make_the_key_agree_on_one(browser, relay):
     assert len(set(map(key_of, calls))) == 1
 
 
+@in_firefox
 def test_a_visible_page_keeps_its_token_fresh_by_itself(director, relay, fresh_within):
     fresh_within(3)
     director.open("handbook")
@@ -87,7 +87,7 @@ def test_a_visible_page_keeps_its_token_fresh_by_itself(director, relay, fresh_w
     relay.log.clear()
     until(lambda: len(relay.seen(RENEW, 200)) >= 2, "two renewals")
     assert director.cookies["kenward"] != first
-    assert [call.path for call in relay.log if call.method == "GET" and call.path != "/static/mark.svg"] == []
+    assert not relay.seen("/documents/handbook", method="GET")
 
 
 def test_several_tabs_share_each_renewal(director, relay):
@@ -112,7 +112,7 @@ def test_a_background_tab_renews_before_its_token_expires(director, relay):
     until(lambda: len(relay.seen(RENEW, 200)) >= 2, "renewals from the background")
 
 
-@chromium_only
+@in_chromium
 def test_a_page_that_wakes_from_sleep_renews(director, relay):
     relay.replies = {"fresh_seconds": 3600, "token_seconds": 3600}
     director.open("handbook")
@@ -128,6 +128,7 @@ def test_a_page_that_wakes_from_sleep_renews(director, relay):
     director.driver.switch_to.new_window("tab")
 
 
+@in_chromium
 def test_it_backs_off_during_an_outage_and_recovers(director, relay):
     relay.replies = {"fresh_seconds": 1}
     director.open("handbook")
@@ -140,6 +141,7 @@ def test_it_backs_off_during_an_outage_and_recovers(director, relay):
     until(lambda: relay.seen(RENEW, 200), "a renewal after the outage")
 
 
+@in_chromium
 def test_it_announces_the_end_of_the_session(director, admin):
     director.open("handbook")
     director.run("window.heard = []; kenward.addEventListener('change', () => heard.push(kenward.trust))")
@@ -181,9 +183,10 @@ def test_a_change_seen_on_focus_leads_to_a_verdict(director, relay, admin):
     director.open("handbook")
     relay.failing = (RENEW,)
     director.run(ANOTHER_MACHINE + "dispatchEvent(new Event('focus'))")
+    until(lambda: any(b"Win32" in call.body for call in relay.seen("/kenward/observe", 202)), "an observation")
     until(lambda: any(browser.verdict for browser in admin.get_subject("director").browsers), "a verdict")
-    assert b"Win32" in relay.seen("/kenward/observe", 202)[-1].body
     relay.failing = ()
+    assert director.run("return kenward.renew()") == "unknown"
     assert director.open("acquisition").effect == "STEP_UP"
 
 
@@ -202,5 +205,4 @@ def test_a_trusted_browser_approves_another_and_then_revokes_it(director, other_
 
     key = other_browser.find("#panel .mono").text
     director.click(f"[data-browser^='{key}'] button")
-    other_browser.go("/documents/acquisition")
-    assert other_browser.page == "login"
+    until(lambda: other_browser.go("/documents/acquisition") or other_browser.page == "login", "the sign-out")

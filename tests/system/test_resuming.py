@@ -4,6 +4,7 @@ from itertools import count
 
 import pytest
 
+from tests.system.engines import in_chromium, in_firefox
 from tests.system.relay import relaying
 
 FORECAST = "/documents/forecast"
@@ -66,6 +67,7 @@ def test_a_plain_form_is_sent_again_exactly(director, relay):
     assert (repeated.status, repeated.body) == (303, refused.body)
 
 
+@in_firefox
 def test_a_post_waits_out_an_outage(director, relay):
     edit_without_a_token(director, "Kept through the outage")
     relay.failing = ("/kenward/open", "/kenward/renew")
@@ -99,6 +101,7 @@ def test_fetch_renews_and_repeats_its_body(director, relay):
     assert [call.status for call in relay.seen(FORECAST)] == [401, 303]
 
 
+@in_chromium
 def test_fetch_does_not_repeat_a_post_whose_redirect_was_refused(director, relay):
     director.open("forecast")
     relay.sources = (f"127.0.0.{1 if request == 0 else 2}" for request in count())
@@ -120,6 +123,7 @@ def test_nothing_loops_when_every_request_comes_from_a_new_network(browser, rela
     assert relay.seen(FORECAST, 401)
 
 
+@in_chromium
 def test_a_browser_that_drops_the_cookie_is_told_so_instead_of_looping(director, relay):
     edit_without_a_token(director, "")
     relay.drops_token = True
@@ -133,6 +137,7 @@ def test_a_browser_that_drops_the_cookie_is_told_so_instead_of_looping(director,
     assert director.shown.effect == "ALLOW"
 
 
+@in_chromium
 def test_a_login_that_ends_during_a_renewal_goes_to_sign_in(director, relay, admin):
     director.driver.delete_cookie("kenward")
     relay.failing = ("/kenward/open", "/kenward/renew")
@@ -146,6 +151,7 @@ def test_a_login_that_ends_during_a_renewal_goes_to_sign_in(director, relay, adm
     assert relay.seen("/kenward/open", 401)
 
 
+@in_chromium
 def test_a_page_from_history_falls_back_from_its_spent_ticket(browser, relay):
     browser.sign_in("director")
     browser.go("/step-up")

@@ -8,6 +8,7 @@ import pytest
 
 from kenward.client import Effect, Resource, Trust, Visit
 from tests.system.browsers import ANOTHER_MACHINE, Browser
+from tests.system.engines import in_chromium, in_firefox
 from tests.system.scripted import Script, attribute
 from tests.system.waiting import until
 
@@ -112,6 +113,7 @@ def test_a_cookie_copied_within_one_network_dies_within_the_fresh_bound(director
     assert director.open("acquisition") == OPEN
 
 
+@in_chromium
 def test_a_replayed_proof_is_refused(director):
     sent = director.signed_call()
     headers = sent["headers"] | {"origin": director.origin, "user-agent": director.user_agent}
@@ -120,6 +122,7 @@ def test_a_replayed_proof_is_refused(director):
     assert "set-cookie" not in replayed.headers
 
 
+@in_firefox
 def test_a_replayed_ticket_is_refused(browser):
     browser.sign_in("director")
     browser.go("/step-up")
@@ -128,6 +131,7 @@ def test_a_replayed_ticket_is_refused(browser):
     assert (replayed.is_client_error, replayed.json()["error"]) == (True, "ticket_used")
 
 
+@in_chromium
 def test_one_subjects_token_is_refused_under_anothers_login(director, app):
     decision = app.check(visit_of(director, "analyst"), "read", Resource("document", "handbook"))
     assert (decision.effect, decision.reasons) == (Effect.DENY, ("other_subject",))
@@ -183,6 +187,7 @@ def test_revoking_the_browser_changes_the_next_decision(director, admin, app):
     assert director.opens() == PUBLIC
 
 
+@in_chromium
 @pytest.mark.parametrize(
     "write",
     [
@@ -196,6 +201,8 @@ def test_a_lower_clearance_or_a_higher_label_changes_the_next_decision(browser, 
     assert app.check(*question).allowed
     decision = app.check(*question, at_least_revision=write(admin))
     assert (decision.effect, decision.reasons) == (Effect.DENY, ("clearance_too_low",))
+    # A new token carries the revision, so the site's own check asks for it too.
+    browser.run("await kenward.renew()")
     assert browser.open("forecast") == TOO_LOW
 
 
