@@ -87,7 +87,7 @@ class Kenward:
             self.bus = LocalBus()
             running = await enter(run_embedded(Runtime(self.settings, self.bus, clock=self.clock)))
             self.runtime, self.database, self.ready = running.runtime, running.database, running.ready
-            self.address = self.runtime.settings.policy_address
+            self.address = running.policy_address
             self.port = await enter(serving_http(running.collector, "127.0.0.1", self.port))
             self.url = f"http://127.0.0.1:{self.port}"
             self.admin = await enter(AsyncAdminClient(self.address, self.settings.reveal("admin_key")))

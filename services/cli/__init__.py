@@ -22,6 +22,10 @@ def main() -> None:
 
 
 def _fail(status: int, cause: str) -> None:
-    line = "".join(character if character.isprintable() else " " for character in cause)
-    print(line, file=sys.stderr)
+    print(printable(cause), file=sys.stderr)
     sys.exit(status)
+
+
+def printable(text: str) -> str:
+    """One line, with nothing that a terminal would obey."""
+    return "".join(character if character.isprintable() else " " for character in text)

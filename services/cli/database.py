@@ -16,15 +16,18 @@ T = TypeVar("T")
 def with_database(data_dir: Path | None, work: "Callable[[Database, Settings], Awaitable[T]]") -> T:
     import asyncio
 
+    from ..common.engines import SQLITE_FILE
+    from ..common.migrations import require_schema
     from ..common.settings import load_settings
-    from ..common.store import SQLITE_FILE, open_database
+    from ..common.store import open_database
 
     settings = load_settings(data_dir)
-    if not (settings.data_dir / SQLITE_FILE).exists():
+    if not (settings.database_url or (settings.data_dir / SQLITE_FILE).exists()):
         raise BadInput(f"{settings.data_dir / SQLITE_FILE} does not exist; say where the data is with --data-dir")
 
     async def run() -> T:
-        async with open_database(settings) as database:
+        async with open_database(settings, statement_seconds=None) as database:
+            await require_schema(database)
             return await work(database, settings)
 
     return asyncio.run(run())

@@ -1,15 +1,17 @@
 """Sets up the sample site's data, and serves the site beside the collector."""
 
 import secrets
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+import httpx
 from dotenv import dotenv_values, set_key
 from starlette.routing import Mount, Route, Router
 from starlette.types import ASGIApp
 
 from .. import demo
+from ..client import AsyncClient
 from ..common.bus import LocalBus
 from ..common.errors import BadInput
 from ..common.files import reading
@@ -18,9 +20,9 @@ from ..common.ops import readyz
 from ..common.proofs import MOUNT
 from ..common.runtime import Runtime
 from ..common.settings import ENV_FILE, Settings, load_settings
-from .clients import admin_client, app_client
-from .embedded import run_embedded
+from .clients import admin_client, connect_client
 from .init import write_secrets
+from .relay import CollectorRelay
 
 # The demo's passwords are on its login page, so it never listens beyond this machine.
 _HOST = "127.0.0.1"
@@ -41,16 +43,21 @@ def prepare(directory: Path, port: int) -> Settings:
 
 @asynccontextmanager
 async def run_demo(settings: Settings) -> AsyncIterator[None]:
+    from .embedded import run_embedded
+
     async with run_embedded(Runtime(settings, LocalBus())) as kenward:
-        settings = kenward.runtime.settings
-        set_key(
-            settings.data_dir / ENV_FILE,
-            "KENWARD_POLICY_ADDRESS",
-            settings.policy_address,
-            quote_mode="never",
-        )
-        async with serving_site(settings, kenward.collector, kenward.ready):
+        set_key(settings.data_dir / ENV_FILE, "KENWARD_POLICY_ADDRESS", kenward.policy_address, quote_mode="never")
+        async with serving_site(kenward.runtime.settings, kenward.collector, kenward.ready):
             yield
+
+
+@asynccontextmanager
+async def run_site_alone(settings: Settings, collector_urls: Sequence[str]) -> AsyncIterator[None]:
+    async with (
+        httpx.AsyncHTTPTransport() as transport,
+        serving_site(settings, CollectorRelay(transport, collector_urls), lambda: True),
+    ):
+        yield
 
 
 @asynccontextmanager
@@ -79,7 +86,7 @@ async def serving_site(settings: Settings, collector: ASGIApp, ready: Callable[[
         sep="\n",
         flush=True,
     )
-    async with app_client(settings, key) as client:
+    async with connect_client(AsyncClient, settings, key) as client:
         routes = [
             readyz(ready),
             Route(MOUNT + "/{name:path}", collector),

@@ -1,8 +1,10 @@
-"""Every service in one process, on SQLite and the in-process bus."""
+"""Every service in one process, on the in-process bus."""
 
+import tempfile
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from starlette.types import ASGIApp
 
@@ -13,29 +15,37 @@ from ..common.runtime import Runtime
 from ..common.store import Database, open_database
 from ..detector.service import run_detector
 from ..policy.service import run_policy
+from ..trainer.service import run_trainer
 
 
 @dataclass(frozen=True)
 class Embedded:
-    runtime: Runtime  # its settings have the addresses that were bound
+    runtime: Runtime
     database: Database
+    policy_address: str
     collector: ASGIApp
     ready: Callable[[], bool]
 
 
 @asynccontextmanager
 async def run_embedded(runtime: Runtime) -> AsyncIterator[Embedded]:
+    """The services still call each other over gRPC, on sockets that only this user can open."""
     settings = runtime.settings
     settings.reveal("secret")  # fails before any file is made in what may be the wrong directory
-    policy_server = RpcServer(settings, settings.policy_port, runtime.metrics)
-    detector_server = RpcServer(settings.model_copy(update={"host": "127.0.0.1"}), 0, runtime.metrics)
-    bound = {"policy_address": policy_server.address, "detector_address": detector_server.address}
-    runtime = replace(runtime, settings=settings.model_copy(update=bound))
-    async with open_database(settings) as database:
-        await migrate(database)
-        async with (
-            run_detector(runtime, database, detector_server),
-            run_policy(runtime, database, policy_server) as ready,
-            run_collector(runtime) as collector,
-        ):
-            yield Embedded(runtime, database, collector, ready)
+    policy, detector = RpcServer(runtime.metrics), RpcServer(runtime.metrics)
+    policy_address = policy.listen(settings, settings.policy_port)
+    with tempfile.TemporaryDirectory(prefix="kenward-") as sockets:
+        private = {
+            "policy_address": policy.listen_privately(Path(sockets, "policy")),
+            "detector_address": detector.listen_privately(Path(sockets, "detector")),
+        }
+        runtime = replace(runtime, settings=settings.model_copy(update=private))
+        async with open_database(settings) as database:
+            await migrate(database)
+            async with (
+                run_trainer(runtime, database),
+                run_detector(runtime, database, detector),
+                run_policy(runtime, database, policy) as ready,
+                run_collector(runtime) as collector,
+            ):
+                yield Embedded(runtime, database, policy_address, collector, ready)

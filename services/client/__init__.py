@@ -7,6 +7,7 @@ from .pages import Page, agent_tag, local_path, opening_page, renewal_headers, r
 from .values import (
     ApiKey,
     Browser,
+    DeadLetter,
     Decision,
     Effect,
     EnrolmentCode,
@@ -30,6 +31,7 @@ __all__ = [
     "AsyncAdminClient",
     "AsyncClient",
     "Browser",
+    "DeadLetter",
     "Decision",
     "Effect",
     "EnrolmentCode",

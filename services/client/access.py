@@ -19,9 +19,7 @@ class AsyncClient(AsyncConnection):
     def _sessions(self) -> "session_pb2_grpc.SessionServiceAsyncStub":
         return session_pb2_grpc.SessionServiceStub(self._channel)
 
-    async def check(
-        self, visit: Visit, action: str, resource: Resource, *, at_least_revision: int = 0
-    ) -> Decision:
+    async def check(self, visit: Visit, action: str, resource: Resource, *, at_least_revision: int = 0) -> Decision:
         """May this session do this to that resource?"""
         request = decision_pb2.CheckRequest(
             visit=wire.write_visit(visit),
@@ -39,9 +37,7 @@ class AsyncClient(AsyncConnection):
         reply = await self._call(self._decisions.CreateLabel, request)
         return Write(wire.read_decision(reply.decision), reply.revision)
 
-    async def start_session(
-        self, subject: str, login: Login, *, identity: str = "", label: str = ""
-    ) -> Ticket:
+    async def start_session(self, subject: str, login: Login, *, identity: str = "", label: str = "") -> Ticket:
         """A one-time ticket for the agent. Raises with the cause `login_ended` if the login is over."""
         request = session_pb2.StartSessionRequest(
             subject=subject, login=wire.write_login(login), identity=identity, label=label

@@ -1,14 +1,14 @@
 """Administration. Every write returns its revision, for a check's `at_least_revision`."""
 
-from collections.abc import Iterable
-from datetime import UTC
+from collections.abc import AsyncIterator, Iterable
+from datetime import UTC, datetime
 from functools import cached_property
 
 from ..v1 import admin_pb2 as pb
 from ..v1 import admin_pb2_grpc, types_pb2
 from . import wire
 from .connection import AsyncConnection
-from .values import ApiKey, EnrolmentCode, NewApiKey, PolicyText, Resource, Subject
+from .values import ApiKey, DeadLetter, EnrolmentCode, NewApiKey, PolicyText, Resource, Subject
 
 
 class AsyncAdminClient(AsyncConnection):
@@ -91,9 +91,7 @@ class AsyncAdminClient(AsyncConnection):
 
     async def list_api_keys(self) -> tuple[ApiKey, ...]:
         reply = await self._call(self._admin.ListApiKeys, pb.ListApiKeysRequest())
-        return tuple(
-            ApiKey(key.id, key.app, tuple(key.scopes), wire.read_time(key.create_time)) for key in reply.keys
-        )
+        return tuple(ApiKey(key.id, key.app, tuple(key.scopes), wire.read_time(key.create_time)) for key in reply.keys)
 
     async def revoke_api_key(self, id: str) -> int:
         return (await self._call(self._admin.RevokeApiKey, pb.RevokeApiKeyRequest(id=id))).revision
@@ -102,3 +100,16 @@ class AsyncAdminClient(AsyncConnection):
         """With `revoke_earlier`, every token and ticket that an earlier key signed is refused."""
         request = pb.RotateTokenKeyRequest(revoke_earlier=revoke_earlier)
         return (await self._call(self._admin.RotateTokenKey, request)).revision
+
+    async def list_dead_letters(self) -> AsyncIterator[DeadLetter]:
+        """The messages that consumers set aside."""
+        request = pb.ListDeadLettersRequest()
+        while page := (await self._call(self._admin.ListDeadLetters, request)).letters:
+            for stored in page:
+                one = stored.letter
+                time = datetime.fromtimestamp(one.time_ms / 1000, UTC)
+                yield DeadLetter(stored.id, time, one.topic, one.group, one.cause, one.key, one.value)
+            request.after_id = page[-1].id
+
+    async def replay_dead_letter(self, id: str) -> int:
+        return (await self._call(self._admin.ReplayDeadLetter, pb.ReplayDeadLetterRequest(id=id))).revision

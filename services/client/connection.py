@@ -79,9 +79,7 @@ class AsyncConnection:
             return grpc.aio.insecure_channel(self._address, _OPTIONS)
         return grpc.aio.secure_channel(self._address, self._credentials, _OPTIONS)
 
-    async def _call(
-        self, method: "grpc.aio.UnaryUnaryMultiCallable[Request, Response]", request: Request
-    ) -> Response:
+    async def _call(self, method: "grpc.aio.UnaryUnaryMultiCallable[Request, Response]", request: Request) -> Response:
         """Waits for a connection within the deadline, which rides out a restart. It never sends twice."""
         try:
             return await method(request, metadata=self._metadata, timeout=self._timeout, wait_for_ready=True)
@@ -95,7 +93,5 @@ class AsyncConnection:
         if cause := (error.trailing_metadata() or grpc.aio.Metadata()).get("kenward-cause"):
             return KenwardError(str(cause), details or str(cause))
         if code is grpc.StatusCode.DEADLINE_EXCEEDED:
-            return KenwardError(
-                "unavailable", f"Kenward at {self._address} did not answer within {self._timeout:g} s"
-            )
+            return KenwardError("unavailable", f"Kenward at {self._address} did not answer within {self._timeout:g} s")
         return KenwardError(code.name.lower(), f"Kenward at {self._address}: {details or code.name}")

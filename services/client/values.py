@@ -186,3 +186,14 @@ class NewApiKey:
     id: str
     key: str = field(repr=False)
     revision: int
+
+
+@dataclass(frozen=True)
+class DeadLetter:
+    id: str
+    time: datetime
+    topic: str
+    group: str
+    cause: str
+    key: str
+    value: bytes = field(repr=False)

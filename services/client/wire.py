@@ -17,9 +17,7 @@ _TRUSTS = {types_pb2.TRUST_FAMILIAR: Trust.FAMILIAR, types_pb2.TRUST_TRUSTED: Tr
 
 
 def write_visit(visit: Visit) -> types_pb2.Visit:
-    return types_pb2.Visit(
-        subject=visit.subject, token=visit.token, address=visit.address, user_agent=visit.user_agent
-    )
+    return types_pb2.Visit(subject=visit.subject, token=visit.token, address=visit.address, user_agent=visit.user_agent)
 
 
 def write_resource(resource: Resource) -> types_pb2.Resource:

@@ -4,7 +4,6 @@ import asyncio
 import time
 from typing import Any
 
-import structlog
 from cachetools import FIFOCache
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
@@ -13,7 +12,7 @@ from starlette.types import Receive, Scope, Send
 from ..common.agent_messages import MAX_BODY_BYTES, body_too_large, read_agent_message
 from ..common.bus import Message, Topic
 from ..common.errors import Cause, Refusal
-from ..common.logs import as_refusal
+from ..common.logs import REQUEST_ID_HEADER, as_refusal, begin_request
 from ..common.observations import ObservationReader
 from ..common.proofs import MOUNT, verify_proof
 from ..common.rpc_client import Peer
@@ -25,8 +24,6 @@ from ..v1.types_pb2 import Trust
 from .addresses import client_address
 from .rates import RateLimit
 from .script import AgentScript
-
-log = structlog.get_logger(__name__)
 
 _BODY_SECONDS = 15
 _OBSERVATIONS_A_SECOND, _OBSERVATION_BURST = 2, 30
@@ -56,16 +53,22 @@ class Collector:
         }
         self._names = {f"{MOUNT}/{name}": name for name in (*self._calls, "observe", "agent.js")}
 
+    def ready(self) -> bool:
+        return self._policy.is_connected()
+
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started, metrics = time.perf_counter(), self._runtime.metrics
         name = self._names.get(scope["path"], "other")
+        request = Request(scope, receive)
+        request_id = begin_request(request.headers.get(REQUEST_ID_HEADER))
         try:
-            response = await self._answer(name, Request(scope, receive))
+            response = await self._answer(name, request)
         except Exception as error:
             refusal = as_refusal(error, name)
             metrics.refusals.labels(name, refusal.cause).inc()
             response = _refused(refusal)
         metrics.request_seconds.labels(name).observe(time.perf_counter() - started)
+        response.headers[REQUEST_ID_HEADER] = request_id
         await response(scope, receive, send)
 
     async def _answer(self, name: str, request: Request) -> Response:
@@ -156,7 +159,6 @@ def _for_agent(reply: wire.AgentReply) -> dict[str, str | int]:
 def _refused(refusal: Refusal) -> Response:
     if refusal.passing:
         # What is broken inside is the operator's business, not the internet's.
-        log.warning("request failed", cause=str(refusal))
         refusal = Refusal(Cause.UNAVAILABLE, "Kenward cannot answer now; try again", {"retry-after": "1"})
     headers = {**_HEADERS, **refusal.headers}
     if refusal.cause.http_status == 401:

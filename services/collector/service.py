@@ -14,5 +14,7 @@ _POLICY_SECONDS = 5
 async def run_collector(runtime: Runtime) -> AsyncIterator[Collector]:
     """Yields the ASGI app, for the caller to serve."""
     settings = runtime.settings
-    async with connect("policy", settings.policy_address, settings.reveal("collector_key"), _POLICY_SECONDS) as policy:
+    async with connect(
+        settings, "policy", settings.policy_address, settings.reveal("collector_key"), _POLICY_SECONDS
+    ) as policy:
         yield Collector(runtime, policy)

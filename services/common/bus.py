@@ -15,6 +15,8 @@ class Topic(StrEnum):
     VERDICTS = "verdicts"
     CHANGES = "changes"
     DECISIONS = "decisions"
+    EXAMPLES = "examples"
+    MODELS = "models"
     DEAD_LETTERS = "dead_letters"
 
 

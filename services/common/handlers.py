@@ -15,6 +15,9 @@ log = structlog.get_logger(__name__)
 
 T = TypeVar("T")
 
+# More than any topic takes uncompressed, and little enough that the dead letter can itself be published.
+_LONGEST_KEPT = 1_500_000
+
 
 def subscription(
     runtime: Runtime,
@@ -38,7 +41,7 @@ def subscription(
                     topic=topic,
                     group=group,
                     key=message.key,
-                    value=message.value,
+                    value=message.value[:_LONGEST_KEPT],
                     cause=str(error),
                     time_ms=runtime.clock(),
                 )

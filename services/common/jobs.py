@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 
 import structlog
 
-from .errors import Refusal
+from .errors import BadInput, Refusal
 from .metrics import Metrics
 
 log = structlog.get_logger(__name__)
@@ -16,12 +16,14 @@ _STOP_SECONDS = 5
 
 
 async def until_done(job: str, work: Callable[[], Awaitable[object]], metrics: Metrics) -> None:
-    """Runs `work` until it returns, with backoff. Only cancellation gives up."""
+    """Runs `work` until it returns, with backoff. Only cancellation, or a wrong setting, gives up."""
     pause = _FIRST_PAUSE
     while True:
         try:
             await work()
             return
+        except BadInput:
+            raise
         except Exception as error:
             metrics.failures.labels(job).inc()
             log.warning("job failed", job=job, cause=str(error), exc_info=not isinstance(error, Refusal))

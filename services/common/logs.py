@@ -1,18 +1,40 @@
 """JSON lines on standard error. Log ids and causes: never a secret, a token or a fingerprint."""
 
 import logging
+import re
+import secrets
+from contextvars import ContextVar
 
 import structlog
-from structlog.typing import Processor
+from structlog.typing import EventDict, Processor
 
 from .errors import Cause, Refusal
 
 log = structlog.get_logger(__name__)
 
+REQUEST_ID_HEADER = "x-request-id"
+# Follows a request from the collector through policy to the detector.
+request_id: ContextVar[str] = ContextVar("request_id", default="")
+
+_USABLE_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
+
+
+def begin_request(offered: str | None) -> str:
+    """Takes the caller's id for the request, if it is fit for a log, or makes one."""
+    chosen = offered if offered and _USABLE_ID.fullmatch(offered) else secrets.token_hex(8)
+    request_id.set(chosen)
+    return chosen
+
+
+def _add_request_id(logger: object, method: str, event: EventDict) -> EventDict:
+    if current := request_id.get():
+        event["request_id"] = current
+    return event
+
 
 def configure_logs(level: str) -> None:
     shared: list[Processor] = [
-        structlog.contextvars.merge_contextvars,
+        _add_request_id,
         structlog.stdlib.add_log_level,
         structlog.stdlib.add_logger_name,
         structlog.processors.TimeStamper(fmt="iso", key="time"),
@@ -32,13 +54,19 @@ def configure_logs(level: str) -> None:
         structlog.stdlib.ProcessorFormatter(processor=structlog.processors.JSONRenderer(), foreign_pre_chain=shared)
     )
     # Libraries stay at warnings: below that, some of them log the values that they send.
-    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.basicConfig(
+        level=max(logging.WARNING, logging.getLevelNamesMapping()[level.upper()]), handlers=[handler], force=True
+    )
     logging.getLogger("kenward").setLevel(level.upper())
 
 
 def as_refusal(error: Exception, call: str) -> Refusal:
-    """What to tell a caller. The details of an unforeseen error go to the log alone."""
+    """Logs the error, and gives what to tell the caller. The details of an unforeseen error go to the log alone."""
     if isinstance(error, Refusal):
+        # These two are routine, or a flood.
+        routine = error.cause in (Cause.NONCE_NEEDED, Cause.RATE_LIMITED)
+        level = logging.DEBUG if routine else logging.WARNING if error.passing else logging.INFO
+        log.log(level, "request refused", call=call, cause=error.cause, detail=str(error) if error.passing else None)
         return error
     log.error("request failed", call=call, exc_info=error)
     return Refusal(Cause.INTERNAL, "Kenward failed; its log says why")

@@ -8,7 +8,10 @@ from typing import TypeVar
 import grpc
 
 from .errors import Cause, Refusal
+from .logs import REQUEST_ID_HEADER, request_id
 from .rpc_server import CAUSE_TRAILER
+from .settings import Settings
+from .tls import channel_credentials
 
 Request = TypeVar("Request")
 Response = TypeVar("Response")
@@ -16,6 +19,7 @@ Response = TypeVar("Response")
 _OPTIONS = (
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1000),
+    ("grpc.dns_min_time_between_resolutions_ms", 1000),
     ("grpc.lb_policy_name", "round_robin"),
     ("grpc.enable_http_proxy", 0),
 )
@@ -28,9 +32,12 @@ class Peer:
     key: str
     timeout: float
 
+    def is_connected(self) -> bool:
+        return self.channel.get_state(try_to_connect=True) is grpc.ChannelConnectivity.READY
+
     async def call(self, method: "grpc.aio.UnaryUnaryMultiCallable[Request, Response]", request: Request) -> Response:
         """Raises the peer's own refusal, or `unavailable` if it gave none."""
-        metadata = (("authorization", f"Bearer {self.key}"),)
+        metadata = (("authorization", f"Bearer {self.key}"), (REQUEST_ID_HEADER, request_id.get()))
         try:
             return await method(request, metadata=metadata, timeout=self.timeout)
         except grpc.aio.AioRpcError as error:
@@ -42,6 +49,12 @@ class Peer:
 
 
 @asynccontextmanager
-async def connect(name: str, address: str, key: str, timeout: float) -> AsyncIterator[Peer]:
-    async with grpc.aio.insecure_channel(address, _OPTIONS) as channel:
+async def connect(settings: Settings, name: str, address: str, key: str, timeout: float) -> AsyncIterator[Peer]:
+    credentials = channel_credentials(settings, address)
+    channel = (
+        grpc.aio.secure_channel(address, credentials, _OPTIONS)
+        if credentials
+        else grpc.aio.insecure_channel(address, _OPTIONS)
+    )
+    async with channel:
         yield Peer(name, channel, key, timeout)

@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import grpc
@@ -17,10 +18,12 @@ from pydantic.alias_generators import to_snake
 
 from .callers import Caller, Scope
 from .errors import BadInput, Cause, Refusal
+from .http_server import claim_port
 from .jobs import repeating
-from .logs import as_refusal
+from .logs import REQUEST_ID_HEADER, as_refusal, begin_request
 from .metrics import Metrics
 from .settings import Settings
+from .tls import server_credentials
 
 CAUSE_TRAILER = "kenward-cause"
 _DRAIN_SECONDS = 10
@@ -51,17 +54,26 @@ def rpc(*scopes: Scope, max_bytes: int = 16_384, cancellable: bool = False) -> C
 
 
 class RpcServer:
-    """Binds at once, so that its address is known before the service behind it is built."""
+    """It binds before it serves, so that its address is known while the service behind it is built."""
 
-    def __init__(self, settings: Settings, port: int, metrics: Metrics) -> None:
+    def __init__(self, metrics: Metrics) -> None:
         self._metrics = metrics
         self._server = grpc.aio.server(options=[("grpc.so_reuseport", 0)], maximum_concurrent_rpcs=4096)
+
+    def listen(self, settings: Settings, port: int) -> str:
+        credentials = server_credentials(settings)
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
+        address = f"{host}:{claim_port(settings.host, port) if port else 0}"
         try:
-            self.port = self._server.add_insecure_port(f"{host}:{port}")
+            if credentials:
+                return f"{host}:{self._server.add_secure_port(address, credentials)}"
+            return f"{host}:{self._server.add_insecure_port(address)}"
         except RuntimeError:
-            raise BadInput(f"cannot listen on {host}:{port}; is something else using that port?") from None
-        self.address = f"{host}:{self.port}"
+            raise BadInput(f"cannot listen on {address}; does KENWARD_TLS_KEY belong to KENWARD_TLS_CERT?") from None
+
+    def listen_privately(self, socket: Path) -> str:
+        self._server.add_insecure_port(f"unix:{socket}")
+        return f"unix:{socket}"
 
     @asynccontextmanager
     async def serving(
@@ -124,6 +136,7 @@ class RpcServer:
         async def handle(raw: bytes, context: grpc.aio.ServicerContext[bytes, bytes]) -> bytes:
             started = time.perf_counter()
             metadata = cast("dict[str, str]", dict(cast("Any", context.invocation_metadata())))
+            request_id = begin_request(metadata.get(REQUEST_ID_HEADER))
             try:
                 return (await answer(raw, metadata.get("authorization", ""))).SerializeToString()
             except Exception as error:
@@ -131,7 +144,7 @@ class RpcServer:
             finally:
                 latency.observe(time.perf_counter() - started)
             self._metrics.refusals.labels(method.name, refusal.cause).inc()
-            trailers = ((CAUSE_TRAILER, refusal.cause.value), *refusal.headers.items())
+            trailers = ((CAUSE_TRAILER, refusal.cause.value), (REQUEST_ID_HEADER, request_id), *refusal.headers.items())
             status = grpc.StatusCode[refusal.cause.grpc_status]
             return await context.abort(status, str(refusal)[:_LONGEST_MESSAGE], trailers)
 

@@ -6,7 +6,16 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, IPvAnyNetwork, SecretStr, ValidationError
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    IPvAnyNetwork,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from .errors import BadInput
@@ -53,6 +62,7 @@ class Settings(BaseSettings):
     policy_file: Path = Field(Path("policy.yaml"), description="Applied at start if it has changed")
     outbox_file: Path = Field(Path("outbox.db"), description="One policy replica's unshipped audit records")
     outbox_megabytes: float = Field(1024, gt=0, description="When the outbox holds this, decisions stop")
+    drain_seconds: float = Field(20, gt=0, description="How long a stopping replica tries to ship its outbox")
     audit_days: int = Field(400, ge=1, description="How long audit records are kept, at least")
     observation_days: int = Field(7, ge=1, description="How long the detector keeps observations")
 
@@ -67,8 +77,26 @@ class Settings(BaseSettings):
     policy_port: Port = Field(8401, description="Policy's gRPC port")
     detector_port: Port = Field(8402, description="The detector's gRPC port")
     ops_port: Port = Field(8409, description="The port of /healthz, /readyz and /metrics")
-    policy_address: str = Field("127.0.0.1:8401", description="Where policy is called")
+    policy_address: str = Field("127.0.0.1:8401", description="Where policy is called: any gRPC target")
     detector_address: str = Field("127.0.0.1:8402", description="Where the detector is called")
+
+    database_url: SecretStr | None = Field(None, description="A `postgresql://` URL; SQLite without one")
+    kafka_servers: Annotated[tuple[str, ...], NoDecode, Listed] = Field((), description="Brokers, as `host:port`")
+    kafka_prefix: str = Field("kenward.", pattern=r"^[a-zA-Z0-9._-]+$", description="Of every topic and group")
+    kafka_partitions: int = Field(12, ge=1, description="Of each new topic: the most consumers that can share it")
+    kafka_tls: bool = Field(False, description="Use TLS, trusting the system's authorities")
+    kafka_ca: Path | None = Field(None, description="Use TLS, trusting this authority")
+    kafka_username: str | None = Field(None, description="For SASL")
+    kafka_password: SecretStr | None = Field(None, description="For SASL")
+    kafka_sasl_mechanism: Literal["SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN"] = Field(
+        "SCRAM-SHA-512", description="Or SCRAM-SHA-256, or PLAIN"
+    )
+
+    tls_cert: Path | None = Field(None, description="This service's certificate, as a server and as a client")
+    tls_key: Path | None = Field(None, description="That certificate's key")
+    tls_ca: Path | None = Field(None, description="Call other services over TLS, trusting this authority")
+    tls_client_ca: Path | None = Field(None, description="Mutual TLS: gRPC callers need a certificate from it")
+    allow_plaintext: bool = Field(False, description="Permit gRPC, Kafka and PostgreSQL in clear beyond loopback")
 
     origins: Annotated[tuple[Origin, ...], NoDecode, Listed] = Field(
         (), description="The origins on which the collector is mounted"
@@ -83,6 +111,13 @@ class Settings(BaseSettings):
     session_hours: int = Field(12, ge=1, le=168, description="A session ends this long after it opened")
 
     log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="The least logged")
+
+    @field_validator("tls_key")
+    @classmethod
+    def _goes_with_certificate(cls, key: Path | None, info: ValidationInfo) -> Path | None:
+        if (key is None) != (info.data.get("tls_cert") is None):
+            raise ValueError("set both it and KENWARD_TLS_CERT, or neither")
+        return key
 
     def reveal(self, name: str) -> str:
         """The value of a secret that this service cannot run without."""

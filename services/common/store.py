@@ -1,18 +1,21 @@
 """The database, behind one interface for SQLite and PostgreSQL."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+import time
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from typing import Any
 
+import asyncpg
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
+from .engines import create_engine
 from .errors import Cause, Refusal
+from .jobs import repeating
+from .metrics import Metrics
 from .settings import Settings
-
-SQLITE_FILE = "kenward.db"
 
 Values = Mapping[str, Any]
 
@@ -56,6 +59,24 @@ class Database:
                 async for part in result.partitions(5000):
                     yield part
 
+    async def take_turn(self, connection: AsyncConnection, name: str) -> None:
+        """Waits until no other transaction has a turn of this name. On SQLite, every write has one."""
+        if not self.is_sqlite:
+            await connection.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(f"kenward {name}"))))
+
+    @asynccontextmanager
+    async def watching(self, metrics: Metrics) -> AsyncIterator[Callable[[], bool]]:
+        """Yields a way to ask whether the database has answered lately."""
+        answered_at = time.monotonic()
+
+        async def ask() -> None:
+            nonlocal answered_at
+            await self.rows(sa.select(1))
+            answered_at = time.monotonic()
+
+        async with repeating("reach_database", 1, ask, metrics):
+            yield lambda: time.monotonic() - answered_at < 5
+
     def insert_new(self, table: sa.Table) -> sa.Insert:
         """Inserts the rows whose key is not there yet."""
         return self._insert(table).on_conflict_do_nothing()
@@ -75,26 +96,15 @@ class Database:
 def _unavailable_on_failure() -> Iterator[None]:
     try:
         yield
-    except (sa.exc.DBAPIError, sa.exc.TimeoutError, OSError) as error:
+    except (sa.exc.DBAPIError, sa.exc.TimeoutError, asyncpg.PostgresError, asyncpg.InterfaceError, OSError) as error:
+        # Only its kind, since the driver's message may quote a row.
         cause = getattr(error, "orig", error)
-        raise Refusal(Cause.UNAVAILABLE, f"the database failed ({type(cause).__name__})") from error
-
-
-def _sqlite_engine(settings: Settings) -> AsyncEngine:
-    url = sa.URL.create("sqlite+aiosqlite", database=str(settings.data_dir / SQLITE_FILE))
-    # The driver's own transactions start late and leave out DDL, so `Database.write` begins them.
-    engine = create_async_engine(url, hide_parameters=True, connect_args={"isolation_level": None})
-
-    @sa.event.listens_for(engine.sync_engine, "connect")
-    def configure(connection: Any, record: object) -> None:
-        connection.cursor().execute("PRAGMA journal_mode = WAL")
-
-    return engine
+        raise Refusal(Cause.UNAVAILABLE, f"the database failed ({type(cause.__cause__ or cause).__name__})") from None
 
 
 @asynccontextmanager
-async def open_database(settings: Settings) -> AsyncIterator[Database]:
-    engine = _sqlite_engine(settings)
+async def open_database(settings: Settings, statement_seconds: float | None = 10) -> AsyncIterator[Database]:
+    engine = create_engine(settings, statement_seconds)
     try:
         yield Database(engine)
     finally:

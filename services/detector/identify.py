@@ -2,10 +2,11 @@
 
 from ..common.callers import Caller, Scope
 from ..common.rpc_server import rpc
+from ..learning.events import checked_capture
 from ..learning.matcher import MODEL_VERSION, compare
 from ..v1.detector_pb2 import IdentifyRequest, IdentifyResponse
 from .comparisons import to_wire
-from .references import References, fingerprint_of
+from .references import References
 
 
 class DetectorApi:
@@ -14,7 +15,7 @@ class DetectorApi:
 
     @rpc(Scope.POLICY, max_bytes=128 * 1024)
     async def identify(self, request: IdentifyRequest, caller: Caller) -> IdentifyResponse:
-        shown = fingerprint_of(request.capture)
+        shown = checked_capture(request.capture)
         references = await self._references.of([request.pseudonym]) if request.browsers else {}
         comparisons = [
             to_wire(browser_id, compare(reference.fingerprint, shown))

@@ -10,10 +10,11 @@ from ..common.clock import DAY
 from ..common.observations import ObservationReader
 from ..common.runtime import Runtime
 from ..common.store import Database
+from ..learning.captures import read_capture
 from ..learning.matcher import Likeness, compare
-from ..v1.events_pb2 import Change, Observation, Verdict
+from ..v1.events_pb2 import Change, Example, Observation, Verdict
 from .comparisons import to_wire
-from .references import References, fingerprint_of
+from .references import References
 from .tables import fingerprints, observations
 
 
@@ -75,6 +76,8 @@ class Observer:
     async def handle_changes(self, changes: Sequence[Change]) -> None:
         await self._references.apply(changes)
         await self._judge_waiting({change.pseudonym for change in changes})
+        if examples := [_example(change) for change in changes if change.HasField("fingerprint_accepted")]:
+            await self._runtime.bus.publish(Topic.EXAMPLES, examples)
 
     async def forget_old(self) -> None:
         oldest_ms = self._runtime.clock() - self._runtime.settings.observation_days * DAY
@@ -91,7 +94,7 @@ class Observer:
             if reference is None or reference.step_up_revision < sighting.step_up_revision:
                 waiting.add(sighting.id)
             elif reference.fingerprint and reference.step_up_revision == sighting.step_up_revision:
-                comparison = compare(reference.fingerprint, fingerprint_of(sighting.capture))
+                comparison = compare(reference.fingerprint, read_capture(sighting.capture))
                 if comparison.likeness is Likeness.CONTRADICTION:
                     verdict = Verdict(
                         observation_id=sighting.id,
@@ -110,3 +113,15 @@ class Observer:
             async with self._database.write() as connection:
                 judged = observations.c.id.in_([row.id for row in rows])
                 await connection.execute(sa.update(observations).where(judged).values(waiting=False))
+
+
+def _example(change: Change) -> Message:
+    """Only what policy accepted from a trusted browser is learned from."""
+    example = Example(
+        pseudonym=change.pseudonym,
+        browser_id=change.browser_id,
+        revision=change.revision,
+        time_ms=change.time_ms,
+        capture=change.fingerprint_accepted.capture,
+    )
+    return Message(change.pseudonym, example.SerializeToString())

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from ..common.errors import Cause, Refusal
 from ..common.store import Database
-from ..learning.captures import CaptureError, Fingerprint, read_capture
+from ..learning.captures import Fingerprint, read_capture
 from ..v1.events_pb2 import Change
 from .tables import fingerprints
 
@@ -18,22 +17,6 @@ _OF_SUBJECTS = sa.select(fingerprints).where(fingerprints.c.pseudonym.in_(sa.bin
 class Reference(NamedTuple):
     step_up_revision: int
     fingerprint: Fingerprint | None  # None once the browser is removed
-
-
-def fingerprint_of(capture: bytes) -> Fingerprint:
-    try:
-        return read_capture(capture)
-    except CaptureError as error:
-        raise Refusal(Cause.INVALID_ARGUMENT, f"capture: {error}") from None
-
-
-async def read_change(value: bytes) -> Change:
-    change = Change.FromString(value)
-    if not (0 < change.revision < 2**63 and change.pseudonym.isalnum() and change.browser_id.isprintable()):
-        raise Refusal(Cause.INVALID_ARGUMENT, "not a change: it lacks a revision or a subject")
-    if change.HasField("fingerprint_accepted"):
-        fingerprint_of(change.fingerprint_accepted.capture)
-    return change
 
 
 class References:

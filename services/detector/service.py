@@ -12,10 +12,11 @@ from ..common.rpc_client import connect
 from ..common.rpc_server import RpcServer
 from ..common.runtime import Runtime
 from ..common.store import Database
+from ..learning.events import checked_capture, read_change
 from ..v1 import detector_pb2
 from .identify import DetectorApi
 from .observing import Observer
-from .references import References, fingerprint_of, read_change
+from .references import References
 
 _POLICY_SECONDS = 5
 
@@ -29,16 +30,16 @@ async def run_detector(runtime: Runtime, database: Database, server: RpcServer) 
     async def authenticate(key: str) -> Caller | None:
         return callers.get(key_hash(key))
 
-    def ready() -> bool:
-        return True
-
     # Compiles the user agent patterns now, not within the first call's deadline.
-    fingerprint_of(b'{"userAgent": "Mozilla/5.0", "components": {}}')
+    checked_capture(b'{"userAgent": "Mozilla/5.0", "components": {}}')
     references = References(database)
     services = {detector_pb2.DESCRIPTOR.services_by_name["DetectorService"]: DetectorApi(references)}
-    async with connect("policy", settings.policy_address, settings.reveal("detector_key"), _POLICY_SECONDS) as policy:
+    async with connect(
+        settings, "policy", settings.policy_address, settings.reveal("detector_key"), _POLICY_SECONDS
+    ) as policy:
         observer = Observer(runtime, database, references, ObservationReader(policy, settings.required_origins()))
         async with (
+            database.watching(runtime.metrics) as ready,
             runtime.bus.consuming(
                 subscription(runtime, Topic.OBSERVATIONS, "detector", observer.read, observer.handle),
                 subscription(runtime, Topic.CHANGES, "detector", read_change, observer.handle_changes),

@@ -27,9 +27,14 @@ class RootSecret:
 
 
 async def check_secret(database: Database, secret: RootSecret) -> None:
-    """Ties a new database to its secret. Under another, every token and audit link would look forged."""
-    check = secret.tag("check", b"")
+    """Ties a new database to its secret."""
     async with database.write() as connection:
-        await connection.execute(sa.update(head).where(head.c.secret_check == "").values(secret_check=check))
-        if await connection.scalar(sa.select(head.c.secret_check)) != check:
-            raise BadInput("KENWARD_SECRET is not the one that this database was started with")
+        claim = sa.update(head).where(head.c.secret_check == "")
+        await connection.execute(claim.values(secret_check=secret.tag("check", b"")))
+    await require_secret(database, secret)
+
+
+async def require_secret(database: Database, secret: RootSecret) -> None:
+    """Under another secret, every token and audit link would look forged."""
+    if (await database.rows(sa.select(head.c.secret_check)))[0].secret_check not in ("", secret.tag("check", b"")):
+        raise BadInput("KENWARD_SECRET is not the one that this database was started with")

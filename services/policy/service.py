@@ -1,14 +1,16 @@
 """Puts one policy replica together."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 from functools import partial
 
 from ..common.bus import Subscription, Topic
-from ..common.errors import BadInput
+from ..common.clock import DAY
+from ..common.errors import BadInput, Cause, Refusal
 from ..common.files import read_text
 from ..common.handlers import subscription
-from ..common.jobs import repeating
+from ..common.jobs import repeating, until_done
 from ..common.rpc_client import connect
 from ..common.rpc_server import RpcServer
 from ..common.runtime import Runtime
@@ -23,6 +25,7 @@ from .api.sessions import SessionApi
 from .audit.chain import ChainKey
 from .audit.log import AuditLog
 from .audit.outbox import Outbox
+from .audit.retention import expire_audit
 from .checks import Recorder
 from .dead_letters import store_dead_letters
 from .housekeeping import keep_house
@@ -46,7 +49,7 @@ async def run_policy(runtime: Runtime, database: Database, server: RpcServer) ->
     """Yields its readiness. On the way out it answers the calls in flight, then ships their records."""
     settings, metrics, bus = runtime.settings, runtime.metrics, runtime.bus
     secret = RootSecret(settings.reveal("secret"))
-    await check_secret(database, secret)
+    await until_done("check_secret", partial(check_secret, database, secret), metrics)
     chain_key = ChainKey(secret)
     audit_log = AuditLog(database, chain_key)
     replica = Replica(database, metrics)
@@ -58,7 +61,9 @@ async def run_policy(runtime: Runtime, database: Database, server: RpcServer) ->
         outbox = stack.enter_context(closing(Outbox(settings.data_dir / settings.outbox_file, limit, chain_key)))
         metrics.outbox_bytes.set_function(lambda: outbox.size)
         detector = await enter(
-            connect("the detector", settings.detector_address, settings.reveal("policy_key"), _IDENTIFY_SECONDS)
+            connect(
+                settings, "the detector", settings.detector_address, settings.reveal("policy_key"), _IDENTIFY_SECONDS
+            )
         )
         await enter(replica.following())
         parts = Parts(
@@ -73,23 +78,29 @@ async def run_policy(runtime: Runtime, database: Database, server: RpcServer) ->
             lifetimes=Lifetimes(settings),
             recogniser=Recogniser(detector, metrics),
         )
-        await _load_policy_file(parts)
-        await keep_house(parts)
+        await until_done("load_policy_file", partial(_load_policy_file, parts), metrics)
+        await until_done("keep_house", partial(keep_house, parts), metrics)
 
         await enter(
             bus.consuming(
                 subscription(runtime, Topic.VERDICTS, "policy", read_verdict, partial(apply_verdicts, parts)),
                 subscription(runtime, Topic.DECISIONS, "audit", audit_log.read_batch, audit_log.store),
-                Subscription(Topic.DEAD_LETTERS, "policy", partial(store_dead_letters, database)),
+                Subscription(Topic.DEAD_LETTERS, "policy", partial(store_dead_letters, parts)),
             )
         )
+
+        async def expire() -> None:
+            await expire_audit(database, chain_key, runtime.clock() - settings.audit_days * DAY)
+
         announce = partial(publish_announcements, database, bus)
         await enter(repeating("announce_changes", 1, announce, metrics, writer.announced))
         await enter(repeating("keep_house", 60, partial(keep_house, parts), metrics))
         await enter(
             repeating("save_activity", 1, partial(parts.lifetimes.save_activity, writer), metrics, at_exit=True)
         )
-        await enter(repeating("ship_audit", 0.1, partial(outbox.ship, bus), metrics, at_exit=True))
+        await enter(repeating("expire_audit", 3600, expire, metrics))
+        stack.push_async_callback(_drain, parts)
+        await enter(repeating("ship_audit", 0.1, partial(outbox.ship, bus), metrics))
 
         def ready() -> bool:
             return replica.is_current() and outbox.has_room()
@@ -113,3 +124,14 @@ async def _load_policy_file(parts: Parts) -> None:
         await apply_policy_file(parts.writer, read_text(path), str(path))
     elif not parts.replica.state.policy_version.revision:
         raise BadInput(f"{path} does not exist and no policy is stored; `kenward init` writes a starter")
+
+
+async def _drain(parts: Parts) -> None:
+    """A replica is retired only once its outbox is empty, so one that cannot empty it exits with a failure."""
+    runtime = parts.runtime
+    try:
+        async with asyncio.timeout(runtime.settings.drain_seconds):
+            await until_done("ship_audit", partial(parts.outbox.ship, runtime.bus), runtime.metrics)
+    except TimeoutError:
+        left = f"{runtime.settings.outbox_file} still holds {parts.outbox.size:,} bytes of audit records"
+        raise Refusal(Cause.UNAVAILABLE, f"{left}; start a replica on that file to ship them") from None

@@ -73,6 +73,7 @@ audit_records = _table(
     record=Bytes,
     link=Bytes,
 )
+sa.Index("audit_records_by_time", audit_records.c.time_ms)
 audit_chains = _table(
     "audit_chains",
     "writer",

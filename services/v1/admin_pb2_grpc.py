@@ -125,6 +125,16 @@ class AdminServiceStub:
                 request_serializer=kenward_dot_v1_dot_admin__pb2.RotateTokenKeyRequest.SerializeToString,
                 response_deserializer=kenward_dot_v1_dot_admin__pb2.RotateTokenKeyResponse.FromString,
                 _registered_method=True)
+        self.ListDeadLetters = channel.unary_unary(
+                '/kenward.v1.AdminService/ListDeadLetters',
+                request_serializer=kenward_dot_v1_dot_admin__pb2.ListDeadLettersRequest.SerializeToString,
+                response_deserializer=kenward_dot_v1_dot_admin__pb2.ListDeadLettersResponse.FromString,
+                _registered_method=True)
+        self.ReplayDeadLetter = channel.unary_unary(
+                '/kenward.v1.AdminService/ReplayDeadLetter',
+                request_serializer=kenward_dot_v1_dot_admin__pb2.ReplayDeadLetterRequest.SerializeToString,
+                response_deserializer=kenward_dot_v1_dot_admin__pb2.ReplayDeadLetterResponse.FromString,
+                _registered_method=True)
 
 
 class AdminServiceServicer:
@@ -250,6 +260,20 @@ class AdminServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListDeadLetters(self, request, context):
+        """The messages that consumers set aside, a page at a time.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReplayDeadLetter(self, request, context):
+        """Publishes one on its topic again. If it still cannot be read, it comes back.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AdminServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -342,6 +366,16 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     servicer.RotateTokenKey,
                     request_deserializer=kenward_dot_v1_dot_admin__pb2.RotateTokenKeyRequest.FromString,
                     response_serializer=kenward_dot_v1_dot_admin__pb2.RotateTokenKeyResponse.SerializeToString,
+            ),
+            'ListDeadLetters': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListDeadLetters,
+                    request_deserializer=kenward_dot_v1_dot_admin__pb2.ListDeadLettersRequest.FromString,
+                    response_serializer=kenward_dot_v1_dot_admin__pb2.ListDeadLettersResponse.SerializeToString,
+            ),
+            'ReplayDeadLetter': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReplayDeadLetter,
+                    request_deserializer=kenward_dot_v1_dot_admin__pb2.ReplayDeadLetterRequest.FromString,
+                    response_serializer=kenward_dot_v1_dot_admin__pb2.ReplayDeadLetterResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -831,6 +865,60 @@ class AdminService:
             '/kenward.v1.AdminService/RotateTokenKey',
             kenward_dot_v1_dot_admin__pb2.RotateTokenKeyRequest.SerializeToString,
             kenward_dot_v1_dot_admin__pb2.RotateTokenKeyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListDeadLetters(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kenward.v1.AdminService/ListDeadLetters',
+            kenward_dot_v1_dot_admin__pb2.ListDeadLettersRequest.SerializeToString,
+            kenward_dot_v1_dot_admin__pb2.ListDeadLettersResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReplayDeadLetter(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kenward.v1.AdminService/ReplayDeadLetter',
+            kenward_dot_v1_dot_admin__pb2.ReplayDeadLetterRequest.SerializeToString,
+            kenward_dot_v1_dot_admin__pb2.ReplayDeadLetterResponse.FromString,
             options,
             channel_credentials,
             insecure,

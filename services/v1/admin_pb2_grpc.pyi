@@ -62,6 +62,10 @@ class AdminServiceStub:
     RevokeApiKey: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RevokeApiKeyRequest, _admin_pb2.RevokeApiKeyResponse]
     RotateTokenKey: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RotateTokenKeyRequest, _admin_pb2.RotateTokenKeyResponse]
     """Signs with a new key from now on. Keys also rotate by themselves, daily."""
+    ListDeadLetters: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ListDeadLettersRequest, _admin_pb2.ListDeadLettersResponse]
+    """The messages that consumers set aside, a page at a time."""
+    ReplayDeadLetter: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ReplayDeadLetterRequest, _admin_pb2.ReplayDeadLetterResponse]
+    """Publishes one on its topic again. If it still cannot be read, it comes back."""
 
 @_typing.type_check_only
 class AdminServiceAsyncStub(AdminServiceStub):
@@ -97,6 +101,10 @@ class AdminServiceAsyncStub(AdminServiceStub):
     RevokeApiKey: _aio.UnaryUnaryMultiCallable[_admin_pb2.RevokeApiKeyRequest, _admin_pb2.RevokeApiKeyResponse]  # type: ignore[assignment]
     RotateTokenKey: _aio.UnaryUnaryMultiCallable[_admin_pb2.RotateTokenKeyRequest, _admin_pb2.RotateTokenKeyResponse]  # type: ignore[assignment]
     """Signs with a new key from now on. Keys also rotate by themselves, daily."""
+    ListDeadLetters: _aio.UnaryUnaryMultiCallable[_admin_pb2.ListDeadLettersRequest, _admin_pb2.ListDeadLettersResponse]  # type: ignore[assignment]
+    """The messages that consumers set aside, a page at a time."""
+    ReplayDeadLetter: _aio.UnaryUnaryMultiCallable[_admin_pb2.ReplayDeadLetterRequest, _admin_pb2.ReplayDeadLetterResponse]  # type: ignore[assignment]
+    """Publishes one on its topic again. If it still cannot be read, it comes back."""
 
 class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
     """Scope: admin. Every write is audited, and returns the revision to pass as `at_least_revision`."""
@@ -237,5 +245,21 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.RotateTokenKeyResponse, _abc.Awaitable[_admin_pb2.RotateTokenKeyResponse]]:
         """Signs with a new key from now on. Keys also rotate by themselves, daily."""
+
+    @_abc_1.abstractmethod
+    def ListDeadLetters(
+        self,
+        request: _admin_pb2.ListDeadLettersRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.ListDeadLettersResponse, _abc.Awaitable[_admin_pb2.ListDeadLettersResponse]]:
+        """The messages that consumers set aside, a page at a time."""
+
+    @_abc_1.abstractmethod
+    def ReplayDeadLetter(
+        self,
+        request: _admin_pb2.ReplayDeadLetterRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.ReplayDeadLetterResponse, _abc.Awaitable[_admin_pb2.ReplayDeadLetterResponse]]:
+        """Publishes one on its topic again. If it still cannot be read, it comes back."""
 
 def add_AdminServiceServicer_to_server(servicer: AdminServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

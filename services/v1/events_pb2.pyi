@@ -90,11 +90,13 @@ class Change(_message.Message):
     REVISION_FIELD_NUMBER: _builtins.int
     PSEUDONYM_FIELD_NUMBER: _builtins.int
     BROWSER_ID_FIELD_NUMBER: _builtins.int
+    TIME_MS_FIELD_NUMBER: _builtins.int
     FINGERPRINT_ACCEPTED_FIELD_NUMBER: _builtins.int
     BROWSER_REMOVED_FIELD_NUMBER: _builtins.int
     revision: _builtins.int
     pseudonym: _builtins.str
     browser_id: _builtins.str
+    time_ms: _builtins.int
     @_builtins.property
     def fingerprint_accepted(self) -> Global___FingerprintAccepted: ...
     @_builtins.property
@@ -105,12 +107,13 @@ class Change(_message.Message):
         revision: _builtins.int = ...,
         pseudonym: _builtins.str = ...,
         browser_id: _builtins.str = ...,
+        time_ms: _builtins.int = ...,
         fingerprint_accepted: Global___FingerprintAccepted | None = ...,
         browser_removed: Global___BrowserRemoved | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["browser_removed", b"browser_removed", "fingerprint_accepted", b"fingerprint_accepted", "kind", b"kind"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["browser_id", b"browser_id", "browser_removed", b"browser_removed", "fingerprint_accepted", b"fingerprint_accepted", "kind", b"kind", "pseudonym", b"pseudonym", "revision", b"revision"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["browser_id", b"browser_id", "browser_removed", b"browser_removed", "fingerprint_accepted", b"fingerprint_accepted", "kind", b"kind", "pseudonym", b"pseudonym", "revision", b"revision", "time_ms", b"time_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["fingerprint_accepted", "browser_removed"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
@@ -159,6 +162,41 @@ class BrowserRemoved(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___BrowserRemoved: _TypeAlias = BrowserRemoved  # noqa: Y015
+
+@_typing.final
+class Example(_message.Message):
+    """Topic `examples`, keyed by pseudonym: a fingerprint that a trusted browser showed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PSEUDONYM_FIELD_NUMBER: _builtins.int
+    BROWSER_ID_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
+    TIME_MS_FIELD_NUMBER: _builtins.int
+    CAPTURE_FIELD_NUMBER: _builtins.int
+    pseudonym: _builtins.str
+    browser_id: _builtins.str
+    revision: _builtins.int
+    """Of the write that accepted it."""
+    time_ms: _builtins.int
+    capture: _builtins.bytes
+    """JSON."""
+    def __init__(
+        self,
+        *,
+        pseudonym: _builtins.str = ...,
+        browser_id: _builtins.str = ...,
+        revision: _builtins.int = ...,
+        time_ms: _builtins.int = ...,
+        capture: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["browser_id", b"browser_id", "capture", b"capture", "pseudonym", b"pseudonym", "revision", b"revision", "time_ms", b"time_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Example: _TypeAlias = Example  # noqa: Y015
 
 @_typing.final
 class DeadLetter(_message.Message):

@@ -7,11 +7,12 @@ from kenward.common.errors import BadInput
 from kenward.common.migrations import migrate
 from kenward.detector import tables as detector
 from kenward.policy import tables as policy
+from kenward.trainer import tables as trainer
 
 
 async def test_the_migrations_make_the_tables_that_the_services_use(kenward):
     def differences(connection):
-        return compare_metadata(MigrationContext.configure(connection), [policy.metadata, detector.metadata])
+        return compare_metadata(MigrationContext.configure(connection, opts={"include_name": lambda name, *_: "_week_" not in (name or "")}), [policy.metadata, detector.metadata, trainer.metadata])
 
     async with kenward.database.read() as connection:
         assert await connection.run_sync(differences) == []

@@ -21,7 +21,7 @@ def detector_down(monkeypatch):
     def fail(capture):
         raise Refusal(Cause.UNAVAILABLE, "down")
 
-    return lambda: monkeypatch.setattr(identify, "fingerprint_of", fail)
+    return lambda: monkeypatch.setattr(identify, "checked_capture", fail)
 
 
 async def test_a_forged_fingerprint_earns_no_more_than_familiar(kenward, owner):

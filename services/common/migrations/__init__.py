@@ -4,29 +4,41 @@ from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
-from alembic.util import CommandError
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from sqlalchemy import Connection
 
 from ..errors import BadInput
 from ..store import Database
 
 
-async def migrate(database: Database) -> None:
-    """Brings the schema up to date in one transaction."""
+async def migrate(database: Database) -> str:
+    """Brings the schema up to date in one transaction, and gives its version. Two at once take turns."""
     async with database.write() as connection:
-        await connection.run_sync(_upgrade)
+        await database.take_turn(connection, "migrate")
+        return await connection.run_sync(_upgrade)
 
 
-def _config() -> Config:
-    config = Config()
-    config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
-    return config
+async def require_schema(database: Database) -> None:
+    async with database.read() as connection:
+        if await connection.run_sync(_version) != _scripts().get_current_head():
+            raise BadInput("the database's schema is missing or out of date; run `kenward migrate`")
 
 
-def _upgrade(connection: Connection) -> None:
-    config = _config()
-    config.attributes["connection"] = connection
-    try:
-        command.upgrade(config, "head")
-    except CommandError as error:
-        raise BadInput(f"the database was written by a later Kenward than this one: {error}") from None
+def _scripts() -> ScriptDirectory:
+    return ScriptDirectory(Path(__file__).parent)
+
+
+def _version(connection: Connection) -> str | None:
+    version = MigrationContext.configure(connection).get_current_revision()
+    if version and version not in {script.revision for script in _scripts().walk_revisions()}:
+        raise BadInput(f"the database was written by a later Kenward than this one (schema {version})")
+    return version
+
+
+def _upgrade(connection: Connection) -> str:
+    _version(connection)
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", _scripts().dir.replace("%", "%%"))
+    command.upgrade(config, "head")
+    return _version(connection) or ""

@@ -10,6 +10,7 @@ from ...common.errors import BadInput, Cause, Refusal
 from ...common.rpc_server import rpc
 from ...v1 import admin_pb2 as wire
 from ...v1.types_pb2 import Grant
+from ..dead_letters import dead_letters_after, replay_dead_letter
 from ..parts import Parts
 from ..policies import put_policy
 from ..rule.policy_file import parse_policy
@@ -207,3 +208,19 @@ class AdminApi:
         async with self._write(caller.id) as write:
             rotate_key(write, request.revoke_earlier)
         return wire.RotateTokenKeyResponse(revision=write.revision)
+
+    @_admin
+    async def list_dead_letters(
+        self, request: wire.ListDeadLettersRequest, caller: Caller
+    ) -> wire.ListDeadLettersResponse:
+        page = await dead_letters_after(self._parts, request.after_id and checked_name(request.after_id, "after_id"))
+        return wire.ListDeadLettersResponse(
+            letters=[wire.StoredDeadLetter(id=key, letter=one) for key, one in page.items()]
+        )
+
+    @_admin
+    async def replay_dead_letter(
+        self, request: wire.ReplayDeadLetterRequest, caller: Caller
+    ) -> wire.ReplayDeadLetterResponse:
+        revision = await replay_dead_letter(self._parts, checked_name(request.id, "id"), caller.id)
+        return wire.ReplayDeadLetterResponse(revision=revision)

@@ -13,6 +13,7 @@ from ...common.store import Database
 from ...v1.audit_pb2 import AuditBatch, AuditRecord
 from ..tables import audit_chains, audit_records
 from .chain import FIRST_LINK, ChainKey
+from .partitions import ensure_partitions
 
 # Changes form one chain among all replicas, since they are written in turn.
 CHANGES = "changes"
@@ -95,6 +96,7 @@ class AuditLog:
                 )
         if not rows:
             return
+        await ensure_partitions(self._database, connection, (row["time_ms"] for row in rows))
         await connection.execute(self._database.insert_new(audit_records), rows)
         last = rows[-1]
         if last["sequence"] > chain.last_sequence:

@@ -86,6 +86,7 @@ class Replica:
         started, known = time.monotonic(), state.revision
         async with self._database.read() as connection:
             revision, change_id = (await connection.execute(_HEAD)).one()
+            self._metrics.revision_lag.set(max(0, revision - known))
             if revision < known or not await catch_up(state, connection, revision, change_id):
                 return False
         self.state, self._confirmed_at = state, started

@@ -66,7 +66,9 @@ class Write:
 
     def announce(self, subject: Subject, browser_id: str) -> events_pb2.Change:
         """A message for the topic `changes`, for the caller to fill in."""
-        change = events_pb2.Change(revision=self.revision, pseudonym=subject.pseudonym, browser_id=browser_id)
+        change = events_pb2.Change(
+            revision=self.revision, pseudonym=subject.pseudonym, browser_id=browser_id, time_ms=self.now
+        )
         self.announcements.append(change)
         return change
 

@@ -114,7 +114,19 @@ def upgrade() -> None:
         capture=Bytes,
         waiting=Flag,
     )
+    table(
+        schema,
+        "examples",
+        "pseudonym browser_id revision",
+        pseudonym=Text,
+        browser_id=Text,
+        revision=Number,
+        time_ms=Number,
+        capture=Bytes,
+    )
+    schema.tables["audit_records"].dialect_kwargs["postgresql_partition_by"] = "RANGE (time_ms)"
     schema.create_all(op.get_bind(), checkfirst=False)
+    op.create_index("audit_records_by_time", "audit_records", ["time_ms"])
     op.create_index("spent_by_expiry", "spent", ["expire_ms"])
     op.create_index("codes_by_subject", "codes", ["subject"])
     op.create_index("audit_chains_by_number", "audit_chains", ["number"], unique=True)

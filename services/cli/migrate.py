@@ -1,0 +1,26 @@
+"""`kenward migrate`."""
+
+from .options import DataDir, Json, show
+
+
+def migrate(data_dir: DataDir = None, as_json: Json = False) -> None:
+    """Apply the database's schema, and create the Kafka topics. It is safe to run again, or twice at once."""
+    import asyncio
+
+    from ..common import migrations
+    from ..common.kafka.topics import create_topics
+    from ..common.logs import configure_logs
+    from ..common.settings import load_settings
+    from ..common.store import open_database
+
+    settings = load_settings(data_dir)
+    if not settings.database_url:
+        settings.reveal("secret")  # fails before a database is made in what may be the wrong directory
+
+    async def run() -> dict[str, object]:
+        async with open_database(settings, statement_seconds=None) as database:
+            version = await migrations.migrate(database)
+        return {"schema": version, "topics_created": await create_topics(settings) if settings.kafka_servers else []}
+
+    configure_logs("critical")
+    show(asyncio.run(run()), as_json)

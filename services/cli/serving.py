@@ -1,0 +1,106 @@
+"""What `kenward serve` starts. Each service is imported only when asked for, since it may be the only one installed."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from functools import partial
+from typing import TYPE_CHECKING
+
+import structlog
+
+from ..common.bus import LocalBus
+from ..common.errors import BadInput
+from ..common.http_server import serving_http
+from ..common.jobs import until_done
+from ..common.kafka.bus import Consume, KafkaBus
+from ..common.kafka.consumer import consume
+from ..common.metrics import Metrics
+from ..common.ops import ops_app
+from ..common.rpc_server import RpcServer
+from ..common.runtime import Runtime
+from ..common.settings import Settings
+
+if TYPE_CHECKING:
+    from ..common.store import Database
+
+log = structlog.get_logger(__name__)
+
+# Its readiness, and the ports that it bound.
+Started = tuple[Callable[[], bool], dict[str, object]]
+
+
+@asynccontextmanager
+async def serving(service: str, settings: Settings) -> AsyncIterator[None]:
+    """The operator's port opens first and closes last, so /healthz answers while the service waits or drains."""
+    metrics, ready = Metrics(), None
+    probes = ops_app(metrics, lambda: ready is not None and ready())
+    async with serving_http(probes, settings.host, settings.ops_port) as ops_port, AsyncExitStack() as stack:
+        ready, ports = await _STARTERS[service](stack, settings, metrics)
+        log.info("ready", service=service, ops_port=ops_port, **ports)
+        try:
+            yield
+        finally:
+            ready = None
+            log.info("draining", service=service)
+
+
+async def _all(stack: AsyncExitStack, settings: Settings, metrics: Metrics) -> Started:
+    from .embedded import run_embedded
+
+    if settings.kafka_servers:
+        raise BadInput("`serve all` has a bus of its own; unset KENWARD_KAFKA_SERVERS, or serve each service")
+    kenward = await stack.enter_async_context(run_embedded(Runtime(settings, LocalBus(), metrics)))
+    port = await stack.enter_async_context(serving_http(kenward.collector, settings.host, settings.port))
+    return kenward.ready, {"collector_port": port, "policy_address": kenward.policy_address}
+
+
+async def _collector(stack: AsyncExitStack, settings: Settings, metrics: Metrics) -> Started:
+    from ..collector.service import run_collector
+
+    collector = await stack.enter_async_context(run_collector(await _on_kafka(stack, settings, metrics)))
+    port = await stack.enter_async_context(serving_http(collector, settings.host, settings.port))
+    return collector.ready, {"collector_port": port}
+
+
+async def _detector(stack: AsyncExitStack, settings: Settings, metrics: Metrics) -> Started:
+    from ..detector.service import run_detector
+    from ..detector.streams import consume_with_faust
+
+    runtime, server = await _on_kafka(stack, settings, metrics, consume_with_faust), RpcServer(metrics)
+    address = server.listen(settings, settings.detector_port)
+    ready = await stack.enter_async_context(run_detector(runtime, await _on_postgres(stack, runtime), server))
+    return ready, {"detector_address": address}
+
+
+async def _policy(stack: AsyncExitStack, settings: Settings, metrics: Metrics) -> Started:
+    from ..policy.service import run_policy
+
+    runtime, server = await _on_kafka(stack, settings, metrics), RpcServer(metrics)
+    address = server.listen(settings, settings.policy_port)
+    ready = await stack.enter_async_context(run_policy(runtime, await _on_postgres(stack, runtime), server))
+    return ready, {"policy_address": address}
+
+
+async def _trainer(stack: AsyncExitStack, settings: Settings, metrics: Metrics) -> Started:
+    from ..trainer.service import run_trainer
+
+    runtime = await _on_kafka(stack, settings, metrics)
+    return await stack.enter_async_context(run_trainer(runtime, await _on_postgres(stack, runtime))), {}
+
+
+_STARTERS = {"all": _all, "collector": _collector, "detector": _detector, "policy": _policy, "trainer": _trainer}
+
+
+async def _on_kafka(stack: AsyncExitStack, settings: Settings, metrics: Metrics, way: Consume = consume) -> Runtime:
+    return Runtime(settings, await stack.enter_async_context(aclosing(KafkaBus(settings, metrics, way))), metrics)
+
+
+async def _on_postgres(stack: AsyncExitStack, runtime: Runtime) -> "Database":
+    """Waits for the database, which may be starting too."""
+    from ..common.migrations import require_schema
+    from ..common.store import open_database
+
+    if not runtime.settings.database_url:
+        raise BadInput("KENWARD_DATABASE_URL is not set; only `kenward serve all` runs without PostgreSQL")
+    database = await stack.enter_async_context(open_database(runtime.settings))
+    await until_done("reach_database", partial(require_schema, database), runtime.metrics)
+    return database

@@ -1,0 +1,73 @@
+"""Keeps the fingerprints of trusted browsers, but so few of each that no one subject can sway a model."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from ..common.store import Database
+from ..learning.events import check_event, checked_capture
+from ..v1.events_pb2 import Change, Example
+from .tables import examples
+
+PER_BROWSER, PER_SUBJECT = 4, 16
+
+_KEY = examples.primary_key.columns
+_NEWEST_FIRST = (
+    sa.select(*_KEY, (sa.func.length(examples.c.capture) == 0).label("removal"))
+    .where(examples.c.pseudonym.in_(sa.bindparam("pseudonyms", expanding=True)))
+    .order_by(examples.c.revision.desc())
+)
+_DELETE = sa.delete(examples).where(*(column == sa.bindparam(column.name) for column in _KEY))
+
+
+async def read_example(value: bytes) -> Example:
+    example = Example.FromString(value)
+    check_event(example)
+    checked_capture(example.capture)
+    return example
+
+
+class Examples:
+    """Both handlers insert what is new and then trim, so order and repetition do not matter."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def keep(self, batch: Sequence[Example]) -> None:
+        await self._store([_row(example, example.capture) for example in batch])
+
+    async def handle_changes(self, changes: Sequence[Change]) -> None:
+        """A browser is often revoked because it was a thief's."""
+        await self._store([_row(change, b"") for change in changes if change.HasField("browser_removed")])
+
+    async def _store(self, rows: Sequence[dict[str, Any]]) -> None:
+        if not rows:
+            return
+        async with self._database.write() as connection:
+            await connection.execute(self._database.insert_new(examples), rows)
+        # After the commit, so that of two trainers at once, at least one sees both rows.
+        stored = await self._database.rows(_NEWEST_FIRST, {"pseudonyms": list({row["pseudonym"] for row in rows})})
+        if surplus := [dict(zip(_KEY.keys(), key, strict=True)) for key in _surplus(stored)]:
+            async with self._database.write() as connection:
+                await connection.execute(_DELETE, surplus)
+
+
+def _row(event: Example | Change, capture: bytes) -> dict[str, Any]:
+    return {name: getattr(event, name) for name in (*_KEY.keys(), "time_ms")} | {"capture": capture}
+
+
+def _surplus(newest_first: Iterable[Sequence[Any]]) -> Iterator[tuple[str, str, int]]:
+    removed: set[tuple[str, str]] = set()
+    by_browser: Counter[tuple[str, str]] = Counter()
+    by_subject: Counter[str] = Counter()
+    for pseudonym, browser_id, revision, removal in newest_first:
+        browser = pseudonym, browser_id
+        if removal and browser not in removed:
+            removed.add(browser)
+        elif browser in removed or by_browser[browser] >= PER_BROWSER or by_subject[pseudonym] >= PER_SUBJECT:
+            yield pseudonym, browser_id, revision
+        else:
+            by_browser[browser] += 1
+            by_subject[pseudonym] += 1

@@ -1,0 +1,19 @@
+"""The trainer's tables. common/migrations creates them."""
+
+import sqlalchemy as sa
+
+from ..common.tables import Bytes, Number, Text, table
+
+metadata = sa.MetaData()
+
+# A row with an empty capture marks a browser's removal, and bars every example from before it.
+examples = table(
+    metadata,
+    "examples",
+    "pseudonym browser_id revision",
+    pseudonym=Text,
+    browser_id=Text,
+    revision=Number,
+    time_ms=Number,
+    capture=Bytes,
+)
