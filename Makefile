@@ -69,5 +69,5 @@ generated: .venv/installed
 agent/node_modules/.package-lock.json: agent/package-lock.json
 	cd agent && npm ci --silent
 
-$(AGENT): agent/node_modules/.package-lock.json $(wildcard agent/src/*.ts) agent/package.json
+$(AGENT): agent/node_modules/.package-lock.json $(wildcard agent/src/*.ts) agent/build.js
 	cd agent && npm run --silent build

@@ -12,7 +12,12 @@ from kenward.trainer import tables as trainer
 
 async def test_the_migrations_make_the_tables_that_the_services_use(kenward):
     def differences(connection):
-        return compare_metadata(MigrationContext.configure(connection, opts={"include_name": lambda name, *_: "_week_" not in (name or "")}), [policy.metadata, detector.metadata, trainer.metadata])
+        return compare_metadata(
+            MigrationContext.configure(
+                connection, opts={"include_name": lambda name, *_: "_week_" not in (name or "")}
+            ),
+            [policy.metadata, detector.metadata, trainer.metadata],
+        )
 
     async with kenward.database.read() as connection:
         assert await connection.run_sync(differences) == []
