@@ -142,7 +142,8 @@ class Kenward:
         return await self.client.check(self.visit(agent, **visit), action, resource, at_least_revision=revision)
 
     async def trust(self, agent):
-        session = (await self.client.get_session(self.visit(agent))).session
+        sessions = (await self.admin.get_subject(agent.subject)).sessions
+        [session] = [session for session in sessions if session.browser_id == agent.browser_id]
         return session.trust, session.trust_reason
 
     async def audit_record(self, record_id):

@@ -12,6 +12,9 @@ from ..common.errors import BadInput
 from .options import Json, show
 
 _STARTER = ("policy.yaml", "policy.test.yaml")
+_LOCAL_PROXY = (
+    "# The proxy that mounts /kenward/. It must set X-Forwarded-For.\nKENWARD_TRUSTED_PROXIES=127.0.0.1,::1\n"
+)
 
 
 def init(
@@ -28,7 +31,7 @@ def init(
             raise BadInput(f"{directory / name} exists already; choose another directory")
     origins = load_settings(directory, origins=origin).origins
     with reading(directory):
-        write_secrets(directory, f"KENWARD_ORIGINS={','.join(origins)}\n")
+        write_secrets(directory, f"KENWARD_ORIGINS={','.join(origins)}\n{_LOCAL_PROXY}")
         for name in _STARTER:
             (directory / name).write_bytes(files(__package__).joinpath("starter", name).read_bytes())
     written = zip(("secrets", "policy", "tests"), (ENV_FILE, *_STARTER), strict=True)

@@ -4,6 +4,7 @@ import asyncio
 import time
 from typing import Any
 
+import structlog
 from cachetools import FIFOCache
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
@@ -15,6 +16,7 @@ from ..common.errors import Cause, Refusal
 from ..common.logs import REQUEST_ID_HEADER, as_refusal, begin_request
 from ..common.observations import ObservationReader
 from ..common.proofs import MOUNT, verify_proof
+from ..common.rates import RateLimit
 from ..common.rpc_client import Peer
 from ..common.runtime import Runtime
 from ..v1 import browser_pb2 as wire
@@ -22,11 +24,12 @@ from ..v1.browser_pb2_grpc import BrowserServiceStub
 from ..v1.events_pb2 import Observation
 from ..v1.types_pb2 import Trust
 from .addresses import client_address
-from .rates import RateLimit
 from .script import AgentScript
 
+log = structlog.get_logger(__name__)
+
 _BODY_SECONDS = 15
-_OBSERVATIONS_A_SECOND, _OBSERVATION_BURST = 2, 30
+_OBSERVATION_BURST = 30
 _HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
 
 
@@ -41,8 +44,9 @@ class Collector:
         self._script = AgentScript()
         self._reader = ObservationReader(policy, self._origins)
         self._by_address = RateLimit(settings.rate_limit, 2 * settings.rate_limit, runtime.clock)
-        self._by_subject = RateLimit(_OBSERVATIONS_A_SECOND, _OBSERVATION_BURST, runtime.clock)
+        self._by_subject = RateLimit(settings.observation_rate, _OBSERVATION_BURST, runtime.clock)
         self._observed: FIFOCache[str, bool] = FIFOCache(200_000)
+        self._warned_of_proxy = False
         stub = BrowserServiceStub(policy.channel)
         self._calls: dict[str, tuple[Any, Any]] = {
             "open": (stub.OpenSession, wire.OpenSessionRequest),
@@ -82,7 +86,11 @@ class Collector:
 
         headers = request.headers
         proxies = self._runtime.settings.trusted_proxies
-        address = client_address(request.scope["client"][0], headers.getlist("x-forwarded-for"), proxies)
+        forwarded_for = headers.getlist("x-forwarded-for")
+        if forwarded_for and not proxies and not self._warned_of_proxy:
+            self._warned_of_proxy = True
+            log.warning("X-Forwarded-For is ignored until KENWARD_TRUSTED_PROXIES names the proxy")
+        address = client_address(request.scope["client"][0], forwarded_for, proxies)
         self._by_address.take(address.packed[:8])  # an IPv6 client has its whole /64 to choose from
         origin = headers.get("origin", "")
         if origin not in self._origins:

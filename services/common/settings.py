@@ -59,7 +59,7 @@ class Settings(BaseSettings):
     )
 
     data_dir: Path = Field(Path(), description="Holds kenward.env, the policy file, SQLite and the outbox")
-    policy_file: Path = Field(Path("policy.yaml"), description="Applied at start if it has changed")
+    policy_file: Path = Field(Path("policy.yaml"), description="The policy to start with")
     outbox_file: Path = Field(Path("outbox.db"), description="One policy replica's unshipped audit records")
     outbox_megabytes: float = Field(1024, gt=0, description="When the outbox holds this, decisions stop")
     drain_seconds: float = Field(20, gt=0, description="How long a stopping replica tries to ship its outbox")
@@ -105,6 +105,7 @@ class Settings(BaseSettings):
         (), description="The addresses or networks whose X-Forwarded-For is believed"
     )
     rate_limit: float = Field(100, gt=0, description="Requests a second from one address, per collector")
+    observation_rate: float = Field(0.2, gt=0, description="Observations a second from one browser, per collector")
 
     token_seconds: int = Field(120, ge=5, le=3600, description="A token's life")
     idle_minutes: int = Field(30, ge=1, description="A session ends after this long without a check")

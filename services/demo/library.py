@@ -41,8 +41,9 @@ class LibraryPages:
         document = self._find(request)
         if not document.editable:
             raise HTTPException(405, "This document cannot be edited.")
+        # Before the body is read: by the end of a slow upload, the token that came with it is too old.
+        decision = await self.site.check(request, "write", document.resource)
         async with own_form(request) as form:
-            decision = await self.site.check(request, "write", document.resource)
             if not decision.allowed:
                 return await self.site.refuse(request, decision, document.title)
             text, upload = form.get("text"), form.get("attachment")

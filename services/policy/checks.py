@@ -41,11 +41,10 @@ def for_own_browsers(visitor: Visitor) -> Outcome:
 
 
 def _if_fresh(visitor: Visitor, outcome: Outcome, fresh_seconds: int | None) -> Outcome:
+    # Were anything open without a token, dropping the cookie would undo a revoked session or its one identity.
     if visitor.token is None:
-        # The browser may be trusted and only lack its cookie, so it is asked to renew before it steps up.
-        if outcome.effect is Effect.STEP_UP or fresh_seconds:
-            return outcome._replace(effect=Effect.RENEW, reasons=(Reason.NO_TOKEN,))
-    elif fresh_seconds and visitor.now - visitor.token.issued_ms > fresh_seconds * SECOND:
+        return outcome._replace(effect=Effect.RENEW, reasons=(Reason.NO_TOKEN,))
+    if fresh_seconds and visitor.now - visitor.token.issued_ms > fresh_seconds * SECOND:
         return outcome._replace(effect=Effect.RENEW, reasons=(Reason.TOKEN_NOT_FRESH,))
     return outcome
 
@@ -86,10 +85,11 @@ class Recorder:
             clearance=outcome.clearance,
             trust=trust,
             trust_reason=visitor.trust_reason,
+            session_id=visitor.token.session_id if visitor.token else "",
             policy_revision=state.policy_version.revision,
         )
         if session:
-            details.session_id, details.browser_id = session.id, session.browser_id
+            details.browser_id = session.browser_id
             details.model_version = session.model_version
             if outcome.effect is not Effect.RENEW:
                 self._parts.lifetimes.note_activity(session, visitor.now)

@@ -121,7 +121,7 @@ async def _load_policy_file(parts: Parts) -> None:
     settings = parts.runtime.settings
     path = settings.data_dir / settings.policy_file
     if path.exists() or "policy_file" in settings.model_fields_set:
-        await apply_policy_file(parts.writer, read_text(path), str(path))
+        await apply_policy_file(parts.writer, read_text(path), str(path), alone=not settings.kafka_servers)
     elif not parts.replica.state.policy_version.revision:
         raise BadInput(f"{path} does not exist and no policy is stored; `kenward init` writes a starter")
 

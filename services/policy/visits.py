@@ -91,6 +91,7 @@ class Visits:
         return token
 
     def _with_session(self, visitor: Visitor, app: str, token: Token, place: Place) -> Visitor:
+        visitor.token = token
         session = visitor.state.sessions.get(token.session_id)
         if session is None:
             return visitor.refuse(Effect.DENY, Reason.SESSION_ENDED)
@@ -101,7 +102,7 @@ class Visits:
         if not self._parts.lifetimes.is_live(session, visitor.now):
             return visitor.refuse(Effect.DENY, Reason.SESSION_EXPIRED)
 
-        visitor.session, visitor.token = session, token
+        visitor.session = session
         visitor.trust, visitor.trust_reason = trust_of(session, visitor.state.browsers_of(session.subject))
         age = visitor.now - token.issued_ms
         if token.covers.isdisjoint(place) and not (token.roaming and age < ROAMING_MS):

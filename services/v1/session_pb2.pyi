@@ -60,7 +60,9 @@ class StartSessionRequest(_message.Message):
     LABEL_FIELD_NUMBER: _builtins.int
     subject: _builtins.str
     identity: _builtins.str
-    """Act under this identity alone. With `no_write_down`, a subject who holds several must name one."""
+    """Act under this identity alone. With `no_write_down`, a subject who holds several must name one.
+    With neither this nor `label`, a login that has a session keeps what that session has.
+    """
     label: _builtins.str
     """Stands in for that identity's clearance, which must dominate it."""
     @_builtins.property
@@ -179,7 +181,7 @@ class GetSessionResponse(_message.Message):
     """The verdict that stands against its browser, in a sentence."""
     @_builtins.property
     def session(self) -> _types_pb2.Session:
-        """Unset unless the token belongs to a live session of this subject and app."""
+        """The reply is empty unless the token belongs to a live session of this subject, app, network and user agent."""
 
     @_builtins.property
     def grants(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.Grant]:

@@ -111,6 +111,6 @@ async def test_every_answered_decision_survives_kill_9(run, serve):
     process.send_signal(signal.SIGTERM)
     assert process.wait(30) == 0
     record = json.loads(run("audit", "show", decision.id, "--json").stdout)
-    assert (record["subject"], record["resource_id"], record["effect"]) == ("buyer", "49", "ALLOW")
+    assert (record["subject"], record["resource_id"], record["effect"]) == ("buyer", "49", "RENEW")
     assert "\x1b" not in run("audit", "show", decision.id).stdout
     assert "no record" in refused(run("audit", "show", "0-1"))

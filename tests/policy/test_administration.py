@@ -61,6 +61,8 @@ async def test_an_app_gives_only_a_first_label_within_its_creators_clearance(ken
     assert await create("internal")
     assert await refusal(create("public")) == "label_exists"
     assert await kenward.admin.get_label("memo", "1") == "internal"
+    await kenward.admin.remove_label("memo", "1")
+    assert await refusal(create("public")) == "label_exists"
 
 
 async def test_an_invalid_policy_is_refused_whole(kenward, owner):

@@ -3,9 +3,11 @@
 import asyncio
 
 import pytest
+import sqlalchemy as sa
 
 from kenward.client import Resource
 from kenward.policy.sessions.opening import MOST_SESSIONS
+from kenward.policy.tables import spent
 from tests.embedded import POLICY, error, refusal, why
 
 ALLOW = ("ALLOW", "cleared")
@@ -91,6 +93,7 @@ async def test_with_no_write_down_a_session_acts_under_one_identity_at_one_label
     assert why(await kenward.read(owner, "secret:finance,people", "write")) == ALLOW
 
     await kenward.log_in(agent=owner, login=owner.login, identity="director", label="confidential")
+    await kenward.log_in(agent=owner, login=owner.login)  # as a renewal page does
     assert why(await kenward.read(owner, "confidential", "write")) == ALLOW
     assert why(await kenward.read(owner, "secret")) == ("DENY", "clearance_too_low")
     assert await refusal(kenward.log_in(identity="clerk", label="secret")) == "invalid_argument"
@@ -100,3 +103,17 @@ async def test_a_subject_with_no_grant_can_log_in_and_opens_nothing(kenward):
     agent = await kenward.log_in("newcomer", strong=True)
     decision = await kenward.client.check(kenward.visit(agent), "read", Resource("report", "1", "public"))
     assert why(decision) == ("DENY", "no_identity")
+
+
+async def test_a_key_with_no_session_or_ticket_stores_nothing(kenward):
+    stranger = kenward.agent()
+    assert error(await stranger.call("renew")) == (401, "no_session")
+    assert error(await stranger.call("open", ticket="x")) == (401, "ticket_invalid")
+    assert await kenward.database.rows(sa.select(spent)) == []
+
+
+async def test_one_session_cannot_guess_codes_or_write_without_limit(kenward, owner):
+    thief = await kenward.log_in()
+    assert 429 in [(await thief.call("enrol", code=str(guess))).status_code for guess in range(45)]
+    await thief.must("renew")
+    await kenward.enrol(owner)

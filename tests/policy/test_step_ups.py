@@ -31,6 +31,14 @@ async def test_a_strong_login_counts_only_within_five_minutes(kenward, age, trus
     assert agent.trust == trust
 
 
+async def test_a_strong_login_from_a_fast_clock_does_not_wait_for_a_thief(kenward):
+    login = kenward.login(strong=True)
+    login = replace(login, time=login.time + timedelta(seconds=90))
+    await kenward.log_in(login=login)
+    kenward.clock.advance(60)
+    assert (await kenward.log_in(login=login)).trust == "unknown"
+
+
 async def test_an_enrolment_code_works_once_however_it_is_typed(kenward):
     agent, other = await kenward.log_in(), await kenward.log_in(agent=kenward.agent(FIREFOX))
     code = (await kenward.admin.issue_enrolment_code("director")).code

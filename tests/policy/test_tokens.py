@@ -40,15 +40,17 @@ async def test_only_a_token_that_policy_signed_counts(kenward, owner):
 
 
 async def test_a_token_is_one_subjects_and_one_apps(kenward, owner):
-    assert why(await kenward.read(owner, "public", subject="clerk")) == ("DENY", "other_subject")
+    borrowed = await kenward.read(owner, "public", subject="clerk")
+    assert why(borrowed) == ("DENY", "other_subject")
+    [session] = (await kenward.admin.get_subject("director")).sessions
+    assert (await kenward.audit_record(borrowed.id))["session_id"] == session.id
     async with AsyncClient(kenward.address, (await kenward.admin.create_api_key("other", ["decide"])).key) as other:
         decision = await other.check(kenward.visit(owner), "read", Resource("report", "1", "public"))
     assert why(decision) == ("DENY", "other_app")
 
 
-async def test_without_a_token_trust_is_unknown(kenward, owner):
-    assert why(await kenward.read(owner, "public", token="")) == ALLOW
-    assert why(await kenward.read(owner, "internal", token="")) == ("RENEW", "no_token")
+async def test_nothing_opens_without_a_token(kenward, owner):
+    assert why(await kenward.read(owner, "public", token="")) == ("RENEW", "no_token")
     assert why(await kenward.read(owner, "public", token="", subject="stranger")) == ("DENY", "no_identity")
 
 
@@ -66,6 +68,7 @@ async def test_a_copied_cookie_is_useless_elsewhere_and_cannot_renew(kenward, ow
     assert why(await kenward.read(owner, user_agent="curl/8")) == ("RENEW", "other_user_agent")
     refused = await kenward.read(owner, address="127.0.0.2")
     assert why(refused) == ("RENEW", "other_network")
+    assert await kenward.client.get_session(kenward.visit(owner, address="127.0.0.2")) is None
     thief = kenward.agent(address="127.0.0.2")
     thief.token = owner.token
     assert error(await thief.call("renew", challenge=refused.challenge)) == (401, "no_session")

@@ -120,9 +120,9 @@ class AdminApi:
     async def remove_label(self, request: wire.RemoveLabelRequest, caller: Caller) -> wire.RemoveLabelResponse:
         async with self._write(caller.id) as write:
             label = write.state.label(request.type, request.id)
-            if label is None:
+            if not label:
                 raise Refusal(Cause.NOT_FOUND, "that resource has no stored label")
-            write.remove(StoredLabel(request.type, request.id, label))
+            write.put(StoredLabel(request.type, request.id, ""))
             write.audit("remove_label", type=request.type, id=request.id, earlier=label)
         return wire.RemoveLabelResponse(revision=write.revision)
 

@@ -19,12 +19,14 @@ _from_agent = rpc(Scope.COLLECTOR, max_bytes=128 * 1024)
 class BrowserApi:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
-        self._admission = Admission(parts.runtime, parts.database, parts.secret)
+        self._admission = Admission(parts)
 
     @_from_agent
     async def open_session(self, call: wire.OpenSessionRequest, caller: Caller) -> wire.OpenSessionResponse:
-        request = await self._admission.admit(call.request, "open")
-        return wire.OpenSessionResponse(reply=await self._reply(await open_session(self._parts, request), request))
+        request, ticket = await self._admission.admit_with_ticket(call.request)
+        return wire.OpenSessionResponse(
+            reply=await self._reply(await open_session(self._parts, request, ticket), request)
+        )
 
     @_from_agent
     async def renew_session(self, call: wire.RenewSessionRequest, caller: Caller) -> wire.RenewSessionResponse:

@@ -43,7 +43,9 @@ class DecisionApi:
             outcome = for_resource(visitor, request.action, stored.type, stored.label)
             if outcome.effect is Effect.ALLOW:
                 if write.state.label(stored.type, stored.id) is not None:
-                    raise Refusal(Cause.LABEL_EXISTS, "that resource has a label; only an administrator can change it")
+                    raise Refusal(
+                        Cause.LABEL_EXISTS, "that resource has had its first label; only an administrator can change it"
+                    )
                 write.put(stored)
                 write.audit("create_label", visitor.subject, type=stored.type, id=stored.id, label=stored.label)
             decision = await self._recorder.answer(

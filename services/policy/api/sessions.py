@@ -9,13 +9,15 @@ from ..checks import OWN_BROWSERS, Recorder, for_own_browsers
 from ..parts import Parts
 from ..rule.decide import Grants, clearance_of
 from ..rule.policy import Policy
-from ..rule.terms import Effect, Trust
+from ..rule.terms import Effect, Reason, Trust
 from ..sessions.opening import issue_ticket
 from ..sessions.revocation import end_login, revoke_browser
 from ..subjects import refuse_revoked
 from ..visits import Visits
 from .arguments import checked_label, checked_name, invalid
 from .views import browser_views, session_view
+
+_MAYBE_COPIED = (Reason.OTHER_NETWORK, Reason.OTHER_USER_AGENT)
 
 
 class SessionApi:
@@ -33,7 +35,13 @@ class SessionApi:
         state = await self._parts.replica.sync()
         if subject := state.subjects.get(name):
             refuse_revoked(subject)
-        identity, label = _acting(state.policy, subject.grants if subject else {}, request)
+        same_login = [one for one in state.sessions_of(name) if (one.app, one.login_id) == (caller.app, login.id)]
+        if same_login and not (request.identity or request.label):
+            # The ticket on a renewal page must not raise a session that was opened at a lower label.
+            latest = max(same_login, key=lambda session: session.active_ms)
+            identity, label = latest.identity, latest.label
+        else:
+            identity, label = _acting(state.policy, subject.grants if subject else {}, request)
         strong_ms = login.time.seconds * 1000 + login.time.nanos // 1_000_000 if login.strong else None
         ticket = await issue_ticket(self._parts, caller.app, name, login.id, strong_ms, identity, label)
         return wire.StartSessionResponse(ticket=self._parts.signer.sign(ticket), enrols=ticket.enrols)
@@ -49,17 +57,18 @@ class SessionApi:
     async def get_session(self, request: wire.GetSessionRequest, caller: Caller) -> wire.GetSessionResponse:
         visitor = await self._visits.examine(caller.app, request.visit)
         state, session, reply = visitor.state, visitor.session, wire.GetSessionResponse()
+        if session is None or (visitor.refusal and visitor.refusal.reasons[0] in _MAYBE_COPIED):
+            return reply
         for identity, override in visitor.grants.items():
-            clearance = clearance_of(state.policy, identity, override, session.label if session else "")
+            clearance = clearance_of(state.policy, identity, override, session.label)
             reply.grants.append(Grant(identity=identity, clearance=clearance.text if clearance else ""))
         if visitor.trust is not Trust.TRUSTED:
             ceiling = state.policy.ceilings.get(visitor.trust)
             reply.ceiling = ceiling.text if ceiling else ""
-        if session:
-            reply.session.CopyFrom(session_view(state, session))
-            browsers = state.browsers_of(session.subject)
-            browser = browsers.get(session.browser_id) or browsers.get(session.resembles)
-            reply.verdict = browser.verdict if browser else ""
+        reply.session.CopyFrom(session_view(state, session))
+        browsers = state.browsers_of(session.subject)
+        browser = browsers.get(session.browser_id) or browsers.get(session.resembles)
+        reply.verdict = browser.verdict if browser else ""
         return reply
 
     @rpc(Scope.SESSIONS)

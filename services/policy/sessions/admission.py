@@ -8,16 +8,23 @@ import ua_parser
 from ...common.agent_messages import AgentMessage, read_agent_message
 from ...common.clock import MINUTE
 from ...common.errors import Cause, Refusal
-from ...common.proofs import verify_proof
-from ...common.runtime import Runtime
-from ...common.store import Database
+from ...common.proofs import Proof, verify_proof
+from ...common.rates import RateLimit
+from ...common.statements import Forged
 from ...v1.browser_pb2 import AgentRequest
+from ..parts import Parts
 from ..root_secret import RootSecret
+from ..state.memory import State
+from ..state.records import Session
 from .binding import Place, place_of
 from .one_time import spend
 from .standing import Fingerprint
+from .tokens import Ticket
 
 _NONCE_MS = 2 * MINUTE
+# For one session: any call, and those that may write, which also makes them the limit on guessing codes.
+_CALLS_A_SECOND, _CALL_BURST = 5, 100
+_WRITES_A_SECOND, _WRITE_BURST = 0.2, 30
 # Something spent is remembered this long past its expiry, for replicas whose clocks differ.
 CLOCK_MARGIN_MS = 10 * MINUTE
 
@@ -39,23 +46,52 @@ class Admitted:
 
 
 class Admission:
-    def __init__(self, runtime: Runtime, database: Database, secret: RootSecret) -> None:
-        self._origins = runtime.settings.required_origins()
-        self._clock = runtime.clock
-        self._database = database
-        self._secret = secret
+    """Anyone can make a key, so nothing is stored for a proof until it comes with a ticket or has a session."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._origins = parts.runtime.settings.required_origins()
+        self._clock = parts.runtime.clock
+        self._secret = parts.secret
+        self._calls = RateLimit(_CALLS_A_SECOND, _CALL_BURST, self._clock)
+        self._writes = RateLimit(_WRITES_A_SECOND, _WRITE_BURST, self._clock)
+
+    async def admit_with_ticket(self, request: AgentRequest) -> tuple[Admitted, Ticket]:
+        admitted, proof = self._read(request, "open")
+        try:
+            ticket = await self._parts.signer.verify(Ticket, admitted.message.ticket)
+        except Forged:
+            raise Refusal(Cause.TICKET_INVALID, "that is not a ticket from StartSession") from None
+        if self._clock() >= ticket.expires_ms:
+            raise Refusal(Cause.TICKET_INVALID, "the ticket has expired")
+        self._calls.take((ticket.app, ticket.subject, ticket.login_id))
+        await self._spend(proof)
+        return admitted, ticket
 
     async def admit(self, request: AgentRequest, call: str) -> Admitted:
+        """Afterwards the replica has every write from before the request."""
+        admitted, proof = self._read(request, call)
+        session = live_session(self._parts, await self._parts.replica.sync(), admitted.browser_id)
+        self._calls.take(session.id)
+        if call != "renew" or admitted.shown.digest != session.fingerprint:
+            self._writes.take(session.id)
+        await self._spend(proof)
+        return admitted
+
+    def _read(self, request: AgentRequest, call: str) -> tuple[Admitted, Proof]:
         proof = verify_proof(request.proof, request.body, call, self._origins)
         message = read_agent_message(request.body)
         place = place_of(self._secret, request.address)
         if not self._is_recent(proof.nonce):
             raise Refusal(Cause.NONCE_NEEDED, "sign again with this nonce", {"dpop-nonce": self.nonce()})
-        async with self._database.write() as connection:
-            if not await spend(self._database, connection, proof.id, self._clock() + CLOCK_MARGIN_MS):
-                raise Refusal(Cause.PROOF_USED, "this key proof was used before")
         shown = fingerprint_of(self._secret, message.capture)
-        return Admitted(proof.browser_id, message, shown, place, request.user_agent[:1024], request.token)
+        return Admitted(proof.browser_id, message, shown, place, request.user_agent[:1024], request.token), proof
+
+    async def _spend(self, proof: Proof) -> None:
+        database = self._parts.database
+        async with database.write() as connection:
+            if not await spend(database, connection, proof.id, self._clock() + CLOCK_MARGIN_MS):
+                raise Refusal(Cause.PROOF_USED, "this key proof was used before")
 
     def nonce(self) -> str:
         return self._nonce_at(str(self._clock()))
@@ -71,3 +107,10 @@ class Admission:
 
 def fingerprint_of(secret: RootSecret, capture: bytes) -> Fingerprint:
     return Fingerprint(capture, secret.tag("fingerprint", capture, 12))
+
+
+def live_session(parts: Parts, state: State, browser_id: str) -> Session:
+    session = state.sessions_by_browser.get(browser_id)
+    if session is None or not parts.lifetimes.is_live(session, parts.runtime.clock()):
+        raise Refusal(Cause.NO_SESSION, "this browser's key has no session")
+    return session

@@ -9,9 +9,9 @@ from ..rule.terms import Trust
 from ..state.records import Session, Subject
 from ..state.writer import Write
 from ..tables import codes
-from .admission import Admitted, fingerprint_of
+from .admission import Admitted, fingerprint_of, live_session
 from .codes import Asker, CodeKind, code_invalid, void_codes
-from .renewal import judged_session, live_session
+from .renewal import judged_session
 from .standing import StepUp, step_up
 from .trust import trust_of
 

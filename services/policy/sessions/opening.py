@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from ...common.clock import MINUTE
 from ...common.errors import Cause, Refusal
-from ...common.statements import Forged
 from ..parts import Parts
 from ..rule.terms import Trust
 from ..state.records import Session, Subject
@@ -33,10 +32,12 @@ async def issue_ticket(
     async with parts.database.read() as connection:
         if await is_spent(connection, ended_login(app, subject, login_id)):
             raise _login_ended()
-    if strong_ms is not None and -_APP_CLOCK_AHEAD_MS <= now - strong_ms < _STRONG_LOGIN_MS:
+    # One dated in the future is spent too, or it would count later, for whoever holds the app's cookie then.
+    if strong_ms is not None and now - strong_ms < _STRONG_LOGIN_MS:
         async with parts.database.write() as connection:
             item = one_time_id("strong login", app, subject, login_id)
-            enrols = await spend(parts.database, connection, item, now + LOGIN_MEMORY_MS)
+            first = await spend(parts.database, connection, item, min(max(now, strong_ms), 2**62) + LOGIN_MEMORY_MS)
+        enrols = first and strong_ms - now <= _APP_CLOCK_AHEAD_MS
         if enrols:
             expires_ms = min(expires_ms, strong_ms + _STRONG_LOGIN_MS)
     return Ticket(
@@ -51,8 +52,7 @@ async def issue_ticket(
     )
 
 
-async def open_session(parts: Parts, request: Admitted) -> Session:
-    ticket = await _read_ticket(parts, request.message.ticket)
+async def open_session(parts: Parts, request: Admitted, ticket: Ticket) -> Session:
     state = await parts.replica.sync()
     known = state.subjects.get(ticket.subject) or new_subject(ticket.subject)
     judgement = None if ticket.enrols else await parts.recogniser.judge(state, known, request.browser_id, request.shown)
@@ -73,16 +73,6 @@ async def open_session(parts: Parts, request: Admitted) -> Session:
             step_up(write, subject, session, request.shown, StepUp.STRONG_LOGIN, parts.runtime.metrics)
         write.put(session)
     return session
-
-
-async def _read_ticket(parts: Parts, text: str) -> Ticket:
-    try:
-        ticket = await parts.signer.verify(Ticket, text)
-    except Forged:
-        raise Refusal(Cause.TICKET_INVALID, "that is not a ticket from StartSession") from None
-    if parts.runtime.clock() >= ticket.expires_ms:
-        raise Refusal(Cause.TICKET_INVALID, "the ticket has expired")
-    return ticket
 
 
 async def _session_for(parts: Parts, write: Write, subject: Subject, ticket: Ticket, request: Admitted) -> Session:

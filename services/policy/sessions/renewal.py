@@ -4,31 +4,22 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ...common.clock import SECOND
-from ...common.errors import Cause, Refusal
 from ...common.observations import PASS_SECONDS, ObservationPass
 from ...common.statements import Forged
 from ...v1.browser_pb2 import AgentReply
 from ...v1.types_pb2 import Trust as WireTrust
 from ..parts import Parts
 from ..root_secret import RootSecret
-from ..state.memory import State
 from ..state.records import Session
-from .admission import Admitted
+from .admission import Admitted, live_session
 from .binding import Networks, with_places
 from .tokens import Challenge, Token
 from .trust import trust_of
 
 
-def live_session(parts: Parts, state: State, browser_id: str) -> Session:
-    session = state.sessions_by_browser.get(browser_id)
-    if session is None or not parts.lifetimes.is_live(session, parts.runtime.clock()):
-        raise Refusal(Cause.NO_SESSION, "this browser's key has no session")
-    return session
-
-
 async def judged_session(parts: Parts, request: Admitted) -> Session:
     """The key's session, once any change of fingerprint has been judged."""
-    state = await parts.replica.sync()
+    state = parts.replica.state
     session = live_session(parts, state, request.browser_id)
     unchanged = session.fingerprint == request.shown.digest
     if unchanged and session.judged:

@@ -68,8 +68,6 @@ class State:
 
     def remove(self, record: Record) -> None:
         match record:
-            case StoredLabel():
-                _discard(self._labels, record.type, record.id)
             case Browser():
                 _discard(self._browsers, record.subject, record.id)
             case Session():

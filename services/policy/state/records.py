@@ -26,7 +26,7 @@ class Subject:
 class StoredLabel:
     type: str
     id: str
-    label: str
+    label: str  # empty once removed, so that an app cannot give the resource a new first label
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,8 +2,8 @@
 
 from cachetools import LRUCache
 
-from ..common.clock import SECOND, Clock
-from ..common.errors import Cause, Refusal
+from .clock import SECOND, Clock
+from .errors import Cause, Refusal
 
 
 class RateLimit:
