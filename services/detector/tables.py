@@ -6,8 +6,8 @@ from ..common.tables import Bytes, Flag, Number, Text, table
 
 metadata = sa.MetaData()
 
-# Each enrolled browser's accepted fingerprint. A removed browser keeps its row with an empty capture,
-# so that an earlier change which comes again cannot bring it back.
+# Each enrolled browser's latest accepted capture, and that of its step-up (empty until it arrives). A removed
+# browser keeps its row with both empty, so that an earlier change which comes again cannot bring it back.
 fingerprints = table(
     metadata,
     "fingerprints",
@@ -17,6 +17,7 @@ fingerprints = table(
     revision=Number,
     step_up_revision=Number,
     capture=Bytes,
+    step_up_capture=Bytes,
 )
 
 # `waiting`: it arrived before the step-up that it has to be compared with.

@@ -49,6 +49,24 @@ def read_capture(data: bytes) -> Fingerprint:
     return Fingerprint(dialect, tuple(read(components) for read in readers))
 
 
+def is_gap(before: Value | None, after: Value | None) -> bool:
+    """Whether `after` holds no measurement. A blocked probe finds no fonts, so an emptied list is a gap too."""
+    return after is None or (after == frozenset() and bool(before))
+
+
+def fill_gaps(latest: Fingerprint, earlier: Fingerprint) -> Fingerprint:
+    """`latest`, with `earlier`'s values for what it does not show, in the later of their dialects."""
+    dialect = Dialect.V5 if Dialect.V5 in (latest.dialect, earlier.dialect) else Dialect.V2
+    pairs = zip(_values_in(dialect, earlier), _values_in(dialect, latest), strict=True)
+    return Fingerprint(dialect, tuple(before if is_gap(before, after) else after for before, after in pairs))
+
+
+def _values_in(dialect: Dialect, fingerprint: Fingerprint) -> tuple[Value | None, ...]:
+    if fingerprint.dialect is dialect:
+        return fingerprint.values
+    return tuple(value if row.portable else None for row, value in zip(ATTRIBUTES, fingerprint.values, strict=True))
+
+
 def _parse(data: bytes) -> object:
     if len(data) > MAX_CAPTURE_BYTES:
         raise CaptureError(f"too large: a capture is at most {MAX_CAPTURE_BYTES:,} bytes")

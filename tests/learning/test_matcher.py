@@ -9,29 +9,10 @@ from kenward.learning.attributes import ATTRIBUTES
 from kenward.learning.captures import read_capture
 from kenward.learning.matcher import Likeness, compare
 from tests.captures import CHROMIUM, FIREFOX, altered
+from tests.learning.machines import EVERYDAY, NEW_CANVAS, OTHER_FONTS, OTHER_GPU, OTHER_MACHINE
 
 both_browsers = pytest.mark.parametrize("path", [CHROMIUM, FIREFOX], ids=["chromium", "firefox"])
 
-NEW_CANVAS = {"geometry": "sha256:01", "text": "sha256:02"}
-EVERYDAY = {
-    "update": {"audio": 124.0434752, "canvas": NEW_CANVAS, "math": {}, "webGlExtensions": {}},
-    "monitor": {"screenResolution": [2560, 1440], "colorDepth": 30, "touchSupport": {"maxTouchPoints": 10}},
-    "zoom": {
-        "screenResolution": [640, 480],
-        "fontPreferences": {"default": 99, "serif": 99, "sans": 96, "mono": 88, "system": 108},
-    },
-    "travel": {"timezone": "Asia/Tokyo"},
-    "language": {"languages": [["de-DE"]], "dateTimeLocale": "de-DE"},
-}
-OTHER_GPU = {"rendererUnmasked": "ANGLE (NVIDIA, NVIDIA GeForce RTX 3060/PCIe/SSE2, OpenGL 4.5.0)"}
-OTHER_FONTS = ["Calibri", "Century", "Gill Sans", "Menlo", "Univers CE 55 Medium"]
-OTHER_MACHINE = {
-    "webGlBasics": OTHER_GPU,
-    "canvas": NEW_CANVAS,
-    "fonts": OTHER_FONTS,
-    "hardwareConcurrency": 12,
-    "screenResolution": [2560, 1440],
-}
 ANDROID = "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 Chrome/156.0.0.0 Mobile Safari/537.36"
 
 
@@ -167,7 +148,9 @@ def test_nearly_empty_captures_do_not_match():
 
 def test_what_a_thief_can_guess_earns_no_match():
     assert after(CHROMIUM, canvas=None, webGlBasics=None, fonts=None).likeness is Likeness.WITHHELD
-    assert after(CHROMIUM, canvas=NEW_CANVAS, webGlBasics=None, fonts=None).likeness is Likeness.PLAUSIBLE
+    bare = {"webGlBasics": None, "fonts": None}
+    redrawn = altered(CHROMIUM, canvas=NEW_CANVAS, **bare)
+    assert between(altered(CHROMIUM, **bare), redrawn).likeness is Likeness.PLAUSIBLE
 
 
 def test_a_low_score_is_no_match_though_every_change_is_an_everyday_one():

@@ -100,6 +100,7 @@ def upgrade() -> None:
         revision=Number,
         step_up_revision=Number,
         capture=Bytes,
+        step_up_capture=Bytes,
     )
     table(
         schema,
