@@ -5,9 +5,11 @@ BUF := agent/node_modules/.bin/buf
 PROTOC = $(BIN)/python -m grpc_tools.protoc -Iproto proto/kenward/v1/*.proto \
 	--plugin=$(BIN)/protoc-gen-mypy --plugin=$(BIN)/protoc-gen-mypy_grpc \
 	--python_out=$(1) --grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1)
+# What must hold on both stores and both buses, and the browser scenarios.
+CONTRACT := tests/common tests/policy tests/collector tests/detector tests/trainer tests/system/test_scenarios.py
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: help install run test test-system tools lint format protos generated reference lock wheel
+.PHONY: help install run stack test test-system bench tools lint format protos generated reference lock wheel
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' Makefile
@@ -17,11 +19,18 @@ install: .venv/installed $(AGENT) ## Build .venv and the agent
 run: install ## Start the demo on http://localhost:8400
 	$(BIN)/kenward demo
 
+stack: install tools ## Start Kafka, PostgreSQL, the four services and the demo
+	$(BIN)/python -m scripts.stack
+
 test: install ## Run the tests that need no other program
 	$(BIN)/pytest --ignore=tests/system
 
 test-system: install ## Run the tests that need real programs (see `make tools`)
 	$(BIN)/pytest tests/system
+	$(BIN)/pytest --distributed $(CONTRACT)
+
+bench: install tools ## Measure, and write build/bench/results.json
+	$(BIN)/python -m benchmarks
 
 tools: ## Install the programs that the system tests need
 	scripts/install-tools

@@ -12,13 +12,15 @@ from .metrics import Metrics
 log = structlog.get_logger(__name__)
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2
-_STOP_SECONDS = 5
+_STOP_SECONDS = 3
 
 
-async def until_done(job: str, work: Callable[[], Awaitable[object]], metrics: Metrics) -> None:
-    """Runs `work` until it returns, with backoff. Only cancellation, or a wrong setting, gives up."""
-    pause = _FIRST_PAUSE
-    while True:
+async def until_done(
+    job: str, work: Callable[[], Awaitable[object]], metrics: Metrics, give_up: asyncio.Event | None = None
+) -> None:
+    """Runs `work` until it returns, with backoff. A wrong setting is not tried again."""
+    pause, give_up = _FIRST_PAUSE, give_up or asyncio.Event()
+    while not give_up.is_set():
         try:
             await work()
             return
@@ -27,8 +29,14 @@ async def until_done(job: str, work: Callable[[], Awaitable[object]], metrics: M
         except Exception as error:
             metrics.failures.labels(job).inc()
             log.warning("job failed", job=job, cause=str(error), exc_info=not isinstance(error, Refusal))
-        await asyncio.sleep(pause)
+        await wait_at_most(pause, give_up)
         pause = min(2 * pause, _LONGEST_PAUSE)
+
+
+async def wait_at_most(seconds: float, event: asyncio.Event) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
 
 
 @asynccontextmanager
@@ -41,26 +49,21 @@ async def repeating(
     at_exit: bool = False,
 ) -> AsyncIterator[None]:
     """Runs `work` every so many seconds, sooner once `wake` is set, and with `at_exit` once more at the end."""
-    due = wake or asyncio.Event()
-    stopping = False
+    due, stopping = wake or asyncio.Event(), asyncio.Event()
 
     async def repeat() -> None:
-        while True:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(seconds):
-                    await due.wait()
+        while not stopping.is_set():
+            await wait_at_most(seconds, due)
             due.clear()
-            last = stopping
-            if at_exit or not last:
-                await until_done(job, work, metrics)
-            if last:
-                return
+            await until_done(job, work, metrics, stopping)
+        if at_exit:
+            await until_done(job, work, metrics)
 
     task = asyncio.create_task(repeat(), name=job)
     try:
         yield
     finally:
-        stopping = True
+        stopping.set()
         due.set()
         with suppress(TimeoutError):
             await asyncio.wait_for(task, _STOP_SECONDS)

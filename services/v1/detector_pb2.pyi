@@ -34,7 +34,7 @@ class _LikenessEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Likeness.Val
     LIKENESS_CONTRADICTION: _Likeness.ValueType  # 3
     """Plainly another browser."""
     LIKENESS_WITHHELD: _Likeness.ValueType  # 4
-    """Too little was shown to tell."""
+    """Too little was shown, or too much has changed, to tell."""
 
 class Likeness(_Likeness, metaclass=_LikenessEnumTypeWrapper): ...
 
@@ -46,7 +46,7 @@ LIKENESS_PLAUSIBLE: Likeness.ValueType  # 2
 LIKENESS_CONTRADICTION: Likeness.ValueType  # 3
 """Plainly another browser."""
 LIKENESS_WITHHELD: Likeness.ValueType  # 4
-"""Too little was shown to tell."""
+"""Too little was shown, or too much has changed, to tell."""
 Global___Likeness: _TypeAlias = Likeness  # noqa: Y015
 
 @_typing.final

@@ -7,13 +7,17 @@ from kenward.demo import ACCOUNTS, POLICY, seed
 from tests.system.blocking import Blocking, finish
 from tests.system.browsers import Browser
 from tests.system.demo_process import DemoProcess
+from tests.system.demo_stack import DemoStack
 from tests.system.engines import ENGINES
 from tests.system.relay import Relay, relaying
 
 
 @pytest.fixture(scope="session")
-def deployment(tmp_path_factory: pytest.TempPathFactory) -> Iterator[DemoProcess]:
-    with DemoProcess(tmp_path_factory.mktemp("demo")) as demo:
+def deployment(request, distributed, tmp_path_factory) -> Iterator[DemoProcess]:
+    demo = (
+        DemoStack(request.getfixturevalue("backing")) if distributed else DemoProcess(tmp_path_factory.mktemp("demo"))
+    )
+    with demo:
         yield demo
 
 

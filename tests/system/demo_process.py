@@ -55,6 +55,9 @@ class DemoProcess:
         except AssertionError:
             self.stop()
             raise
+        self._read_announcements()
+
+    def _read_announcements(self) -> None:
         printed, settings = self._output.read_text(), dotenv_values(self._data / "kenward.env")
         self.codes = dict(re.findall(r"^ +(\w+) +(\w{4}-\w{4}-\w{4})$", printed, re.MULTILINE))
         [self.second_factor] = re.findall(r"second factor +(\d{6})", printed)

@@ -49,13 +49,12 @@ class KafkaBus:
             lag.set(await offsets.lag())
 
         async def run() -> None:
-            if not stopping.is_set():
-                # Subscribing to a missing topic could make the broker create it, with its own defaults.
-                await measure_lag()
-                await self._consume(self._cluster, subscription, offsets, self._metrics, stopping)
+            # Subscribing to a missing topic could make the broker create it, with its own defaults.
+            await measure_lag()
+            await self._consume(self._cluster, subscription, offsets, self._metrics, stopping)
 
         async with aclosing(offsets), repeating("measure_lag", _LAG_SECONDS, measure_lag, self._metrics):
-            await until_done(f"consume_{subscription.topic}", run, self._metrics)
+            await until_done(f"consume_{subscription.topic}", run, self._metrics, stopping)
 
     async def aclose(self) -> None:
         await self._producer.close()

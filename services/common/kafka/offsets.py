@@ -44,9 +44,11 @@ class GroupOffsets:
             options = self._cluster.client_options()
             self._client = AIOKafkaConsumer(**options, group_id=self._group, enable_auto_commit=False)
             await self._client.start()
-        numbers = self._client.partitions_for_topic(self._topic)
-        if not numbers:
-            raise KafkaError(f"there is no topic {self._topic}; run `kenward migrate`")
+            if self._topic not in await self._client.topics():
+                raise KafkaError(f"there is no topic {self._topic}; run `kenward migrate`")
+            # A client knows the partitions only of topics that it has asked about.
+            await self._client.end_offsets([TopicPartition(self._topic, 0)])
+        numbers = self._client.partitions_for_topic(self._topic) or [0]
         partitions = [TopicPartition(self._topic, number) for number in numbers]
         starts, ends = await self._client.beginning_offsets(partitions), await self._client.end_offsets(partitions)
         return {

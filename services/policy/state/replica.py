@@ -3,14 +3,14 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
 import sqlalchemy as sa
 import structlog
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from ...common.errors import Cause, Refusal
-from ...common.jobs import repeating, until_done
+from ...common.jobs import repeating, until_done, wait_at_most
 from ...common.metrics import Metrics
 from ...common.store import Database
 from ..tables import change_log, head, policies
@@ -69,9 +69,7 @@ class Replica:
 
     async def _await_poll(self) -> None:
         self._wake.set()
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_WAIT_SECONDS):
-                await self._next_poll.wait()
+        await wait_at_most(_WAIT_SECONDS, self._next_poll)
 
     async def _poll(self) -> None:
         this_poll, self._next_poll = self._next_poll, asyncio.Event()

@@ -1,0 +1,1 @@
+"""Kafka, PostgreSQL, the four services and the demo, as real processes on loopback."""

@@ -1,0 +1,143 @@
+"""What every bus promises: in process, and with --distributed on Kafka through aiokafka and through Faust."""
+
+import asyncio
+import secrets
+from contextlib import aclosing
+
+import pytest
+
+from kenward.common.bus import LocalBus, Message, Subscription, Topic
+from kenward.common.errors import Cause, Refusal
+from kenward.common.handlers import subscription
+from kenward.common.jobs import until_done
+from kenward.common.kafka.bus import KafkaBus
+from kenward.common.kafka.consumer import consume
+from kenward.common.kafka.topics import create_topics
+from kenward.common.metrics import Metrics
+from kenward.common.runtime import Runtime
+from kenward.common.settings import Settings
+from kenward.detector.streams import consume_with_faust
+from kenward.v1.events_pb2 import DeadLetter
+from tests.embedded import eventually
+
+TOPIC = Topic.OBSERVATIONS
+MESSAGES = [Message(f"key-{number % 5}", b"%d" % number) for number in range(600)]
+
+
+def pytest_generate_tests(metafunc):
+    metafunc.parametrize("kind", ["aiokafka", "faust"] if metafunc.config.getoption("--distributed") else ["local"])
+
+
+@pytest.fixture
+def kafka(request, kind):
+    return None if kind == "local" else request.getfixturevalue("backing").kafka
+
+
+@pytest.fixture
+async def runtime(kind, kafka):
+    if kafka is None:
+        yield Runtime(Settings(), LocalBus())
+        return
+    settings, metrics = (
+        Settings(**kafka.settings, kafka_prefix=f"{secrets.token_hex(4)}.", kafka_partitions=3),
+        Metrics(),
+    )
+    await create_topics(settings)
+    async with aclosing(KafkaBus(settings, metrics, consume_with_faust if kind == "faust" else consume)) as bus:
+        yield Runtime(settings, bus, metrics)
+
+
+async def publish(runtime, messages):
+    """As every publisher does: until it is acknowledged."""
+    await until_done("publish", lambda: runtime.bus.publish(TOPIC, messages), runtime.metrics)
+
+
+class Inbox(list):
+    async def handle(self, messages):
+        self.extend(messages)
+
+    async def receives(self, expected):
+        async def complete():
+            return set(expected) <= set(self)
+
+        await eventually(complete, 90)
+
+
+async def test_each_group_gets_every_message_and_one_key_stays_in_order(runtime):
+    one, other = Inbox(), Inbox()
+    async with runtime.bus.consuming(
+        Subscription(TOPIC, "one", one.handle), Subscription(TOPIC, "other", other.handle)
+    ):
+        await publish(runtime, MESSAGES)
+        for inbox in (one, other):
+            await inbox.receives(MESSAGES)
+            for key in {message.key for message in MESSAGES}:
+                assert [m for m in dict.fromkeys(inbox) if m.key == key] == [m for m in MESSAGES if m.key == key]
+
+
+async def test_a_handler_that_raises_in_the_middle_of_a_batch_loses_nothing(runtime):
+    inbox, failures = Inbox(), {b"25": 3, b"400": 1}
+
+    async def handle(messages):
+        for message in messages:
+            if failures.get(message.value):
+                failures[message.value] -= 1
+                raise RuntimeError("in the middle")
+            inbox.append(message)
+
+    async with runtime.bus.consuming(Subscription(TOPIC, "group", handle)):
+        await publish(runtime, MESSAGES)
+        await inbox.receives(MESSAGES)
+    assert not any(failures.values())
+
+
+async def test_a_batch_that_was_cut_short_by_a_stop_comes_again(runtime):
+    inbox, stuck = Inbox(), asyncio.Event()
+
+    async def fail_from_the_middle(messages):
+        if MESSAGES[300] in messages:
+            stuck.set()
+            raise Refusal(Cause.UNAVAILABLE, "the database failed")
+        inbox.extend(messages)
+
+    async with runtime.bus.consuming(Subscription(TOPIC, "group", fail_from_the_middle)):
+        publishing = asyncio.create_task(publish(runtime, MESSAGES))
+        await stuck.wait()
+    assert MESSAGES[300] not in inbox
+    async with runtime.bus.consuming(Subscription(TOPIC, "group", inbox.handle)):
+        await inbox.receives(MESSAGES)
+        await publishing
+
+
+async def test_only_a_malformed_message_is_set_aside_even_while_the_database_fails(runtime):
+    numbers, letters, outages = Inbox(), Inbox(), ["reading"] * 2 + ["storing"] * 2
+
+    def maybe_fail(step):
+        if step in outages:
+            outages.remove(step)
+            raise Refusal(Cause.UNAVAILABLE, "the database failed")
+
+    async def read(value):
+        maybe_fail("reading")
+        if not value.isdigit():
+            raise Refusal(Cause.INVALID_ARGUMENT, "not a number")
+        return int(value)
+
+    async def store(batch):
+        maybe_fail("storing")
+        numbers.extend(batch)
+
+    async def keep_letters(messages):
+        letters.extend(
+            (one.topic, one.key, one.value, one.cause) for one in (DeadLetter.FromString(m.value) for m in messages)
+        )
+
+    expected = {(TOPIC, "k", b"x", "not a number"), (TOPIC, "k", b"", "not a number")}
+    async with runtime.bus.consuming(
+        subscription(runtime, TOPIC, "group", read, store), Subscription(Topic.DEAD_LETTERS, "group", keep_letters)
+    ):
+        await publish(runtime, [Message("k", value) for value in (b"1", b"x", b"2", b"", b"3")])
+        await numbers.receives([1, 2, 3])
+        await letters.receives(expected)
+    assert set(letters) == expected
+    assert not outages
