@@ -1,6 +1,7 @@
 """A PostgreSQL server."""
 
 import os
+import pwd
 import secrets
 import shutil
 import signal
@@ -15,7 +16,9 @@ class Postgres:
     def __init__(self, directory: Path, authority: Authority | None = None) -> None:
         """Its user must be able to reach `directory`. With an authority, it takes only TLS."""
         programs, home = _programs(), directory / "postgres"
-        user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
+        # It refuses to run as root. Popen's own `user` would fork, which gRPC's threads do not survive.
+        user = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
+        as_user = ["setpriv", f"--reuid={user.pw_uid}", f"--regid={user.pw_gid}", "--clear-groups"] if user else []
         self.port, self._password, self._authority = free_port(), secrets.token_hex(16), authority
         home.mkdir(0o700)
         (home / "password").write_text(self._password)
@@ -31,8 +34,9 @@ class Postgres:
         if authority:
             identity = shutil.move(authority.issue("postgres"), home)
             options |= {"ssl": "on", "ssl_cert_file": identity, "ssl_key_file": identity}
-        for path in (home, *home.iterdir()) if user else ():
-            shutil.chown(path, user)
+        if user:
+            for path in (home, *home.iterdir()):
+                shutil.chown(path, user.pw_uid)
         initdb = (
             "--username=kenward",
             "--pwfile=password",
@@ -41,7 +45,7 @@ class Postgres:
             "--no-locale",
             "--no-sync",
         )
-        run(programs / "initdb", *initdb, "data", user=user, cwd=home)
+        run(*as_user, programs / "initdb", *initdb, "data", cwd=home)
 
         def is_ready() -> bool:
             probe: list[str | Path] = [
@@ -63,7 +67,7 @@ class Postgres:
             *(f"--{name}={value}" for name, value in options.items()),
         ]
         self.program = Program(
-            "postgres", command, directory / "postgres.log", is_ready, user=user, stop_signal=signal.SIGINT
+            "postgres", [*as_user, *command], directory / "postgres.log", is_ready, stop_signal=signal.SIGINT
         )
 
     def url(self, database: str = "postgres", port: int | None = None) -> str:

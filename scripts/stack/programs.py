@@ -13,7 +13,7 @@ from pathlib import Path
 
 import httpx
 
-_START_SECONDS, _STOP_SECONDS = 180, 60
+_START_SECONDS, _STOP_SECONDS = 90, 60
 # Below the ephemeral range, so that no outgoing connection takes a port while its server restarts.
 _PORTS = itertools.count(20_000 + os.getpid() % 100 * 100)
 
@@ -42,7 +42,6 @@ class Program:
     log: Path
     is_ready: Callable[[], bool]
     environment: dict[str, str] = field(default_factory=dict)
-    user: str | None = None
     stop_signal: signal.Signals = signal.SIGTERM
     process: subprocess.Popen[bytes] | None = None
 
@@ -54,7 +53,6 @@ class Program:
                 self.command,
                 env=inherited | self.environment,
                 cwd=self.log.parent,
-                user=self.user,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=subprocess.STDOUT,
@@ -104,7 +102,7 @@ def stop_all(programs: Sequence[Program], number: signal.Signals | None = None) 
         program.wait_stopped()
 
 
-def run(*command: str | Path, user: str | None = None, cwd: Path | None = None, input: str = "") -> None:
-    result = subprocess.run(command, user=user, cwd=cwd, input=input, capture_output=True, text=True, check=False)
+def run(*command: str | Path, cwd: Path | None = None) -> None:
+    result = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
     if result.returncode:
-        raise StackError(f"{Path(command[0]).name} failed: {result.stdout}{result.stderr}")
+        raise StackError(f"{' '.join(map(str, command[:6]))} failed: {result.stdout}{result.stderr}")

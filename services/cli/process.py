@@ -3,7 +3,7 @@
 import asyncio
 import os
 import signal
-from contextlib import AbstractAsyncContextManager, suppress
+from contextlib import AbstractAsyncContextManager
 
 import uvloop
 
@@ -12,16 +12,26 @@ from ..common.settings import Settings
 
 
 def run_until_stopped(settings: Settings, services: AbstractAsyncContextManager[object]) -> None:
-    """SIGTERM or Ctrl-C leaves the context, which drains the services. A second one is ignored."""
+    """SIGTERM or Ctrl-C abandons a start, or drains the running services. A second one is ignored."""
+    started, stopping = asyncio.Event(), asyncio.Event()
+
+    def stop(task: asyncio.Task[None]) -> None:
+        if not (started.is_set() or stopping.is_set()):
+            task.cancel()
+        stopping.set()
 
     async def run() -> None:
-        loop, task = asyncio.get_running_loop(), asyncio.current_task()
+        task = asyncio.current_task()
         assert task
         for number in (signal.SIGINT, signal.SIGTERM):
-            loop.add_signal_handler(number, lambda: task.cancelling() or task.cancel())
-        with suppress(asyncio.CancelledError):
+            asyncio.get_running_loop().add_signal_handler(number, stop, task)
+        try:
             async with services:
-                await asyncio.Event().wait()
+                started.set()
+                await stopping.wait()
+        except asyncio.CancelledError:
+            if started.is_set():
+                raise
 
     os.umask(0o077)
     configure_logs(settings.log_level)

@@ -8,9 +8,10 @@ import asyncpg
 import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
+from ..client.channels import host_of
 from .errors import BadInput
 from .settings import Settings
-from .tls import host_of, refuse_plaintext
+from .tls import refuse_plaintext
 
 SQLITE_FILE = "kenward.db"
 

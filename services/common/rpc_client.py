@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import grpc
 
+from ..client.channels import open_channel
 from .errors import Cause, Refusal
 from .logs import REQUEST_ID_HEADER, request_id
 from .rpc_server import CAUSE_TRAILER
@@ -15,14 +16,6 @@ from .tls import channel_credentials
 
 Request = TypeVar("Request")
 Response = TypeVar("Response")
-
-_OPTIONS = (
-    ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 1000),
-    ("grpc.dns_min_time_between_resolutions_ms", 1000),
-    ("grpc.lb_policy_name", "round_robin"),
-    ("grpc.enable_http_proxy", 0),
-)
 
 
 @dataclass(frozen=True)
@@ -50,11 +43,5 @@ class Peer:
 
 @asynccontextmanager
 async def connect(settings: Settings, name: str, address: str, key: str, timeout: float) -> AsyncIterator[Peer]:
-    credentials = channel_credentials(settings, address)
-    channel = (
-        grpc.aio.secure_channel(address, credentials, _OPTIONS)
-        if credentials
-        else grpc.aio.insecure_channel(address, _OPTIONS)
-    )
-    async with channel:
+    async with open_channel(address, channel_credentials(settings, address)) as channel:
         yield Peer(name, channel, key, timeout)

@@ -1,7 +1,6 @@
 """Every setting, from flags, `KENWARD_*` variables and the data directory's kenward.env, in that order."""
 
 import os
-from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
@@ -18,6 +17,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from ..client.channels import is_loopback
 from .errors import BadInput
 from .files import ENCODING, reading
 
@@ -25,19 +25,12 @@ ENV_FILE = "kenward.env"
 SECRETS = ("secret", "admin_key", "collector_key", "detector_key", "policy_key")
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
-
-
 def _origin(text: str) -> str:
     """Spells an origin as a browser's Origin header does."""
     url = urlsplit(text.lower())
     if url.scheme not in ("http", "https") or not url.hostname or url.path.strip("/") or url.query:
         raise ValueError(f'"{text}" is not an origin such as https://app.example.com')
-    if url.scheme == "http" and not is_loopback(url.hostname):
+    if url.scheme == "http" and not (is_loopback(url.hostname) or url.hostname.endswith(".localhost")):
         raise ValueError(f'"{text}" must use https; browsers make keys over http only on loopback')
     usual_port = {"http": ":80", "https": ":443"}[url.scheme]
     return f"{url.scheme}://{url.netloc.removesuffix(usual_port)}"

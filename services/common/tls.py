@@ -5,19 +5,16 @@ from pathlib import Path
 
 import grpc
 
+from ..client.channels import hosts_of, is_loopback
 from .errors import BadInput
 from .files import reading
-from .settings import Settings, is_loopback
+from .settings import Settings
 
 
 def refuse_plaintext(settings: Settings, hosts: Iterable[str], what: str, cure: str) -> None:
     for host in hosts:
         if not (is_loopback(host) or settings.allow_plaintext):
             raise BadInput(f"{what} ({host}) is not on loopback; {cure}, or KENWARD_ALLOW_PLAINTEXT=true")
-
-
-def host_of(address: str) -> str:
-    return address.rpartition(":")[0] or address
 
 
 def server_credentials(settings: Settings) -> grpc.ServerCredentials | None:
@@ -33,14 +30,13 @@ def server_credentials(settings: Settings) -> grpc.ServerCredentials | None:
 
 
 def channel_credentials(settings: Settings, target: str) -> grpc.ChannelCredentials | None:
-    if target.startswith("unix:"):
+    if not hosts_of(target):
         return None
     if settings.tls_ca:
         return grpc.ssl_channel_credentials(
             *(_pem(settings, path) for path in (settings.tls_ca, settings.tls_key, settings.tls_cert))
         )
-    addresses = target.removeprefix("dns:///").removeprefix("ipv4:").removeprefix("ipv6:").split(",")
-    refuse_plaintext(settings, map(host_of, addresses), "a gRPC address", "set KENWARD_TLS_CA")
+    refuse_plaintext(settings, hosts_of(target), "a gRPC address", "set KENWARD_TLS_CA")
     return None
 
 

@@ -8,7 +8,7 @@ import grpc
 import pytest
 
 from kenward.client import AsyncClient, Effect, KenwardError, Resource, Trust, Visit
-from kenward.client.connection import is_loopback
+from kenward.client.channels import hosts_of, is_loopback
 from kenward.v1 import decision_pb2, decision_pb2_grpc, types_pb2
 
 QUESTION = (Visit("analyst", "token", "192.0.2.1", "Firefox"), "read", Resource("report", "1"))
@@ -80,7 +80,7 @@ async def test_it_raises_while_kenward_is_down_and_recovers_after():
     ["localhost:1", "127.0.0.2:1", "[::1]:1", "dns:///localhost:1", "ipv4:127.0.0.1:1,127.0.0.1:2", "unix:x"],
 )
 def test_loopback_needs_no_tls(address):
-    assert is_loopback(address)
+    assert all(map(is_loopback, hosts_of(address)))
 
 
 @pytest.mark.parametrize(

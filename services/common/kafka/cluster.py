@@ -3,10 +3,11 @@
 import ssl
 from typing import Any
 
+from ...client.channels import host_of
 from ..bus import Message, Subscription, Topic
 from ..errors import BadInput
 from ..settings import Settings
-from ..tls import host_of, refuse_plaintext
+from ..tls import refuse_plaintext
 
 # How soon a dead consumer's partitions go to the others.
 SESSION_SECONDS = 10

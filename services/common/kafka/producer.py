@@ -71,6 +71,6 @@ class Producer:
 
 
 async def stop_client(client: AIOKafkaProducer | AIOKafkaConsumer) -> None:
-    """A client that cannot reach Kafka would wait for it for ever."""
-    with suppress(TimeoutError, KafkaError):
-        await asyncio.wait_for(client.stop(), 2)
+    """A client that cannot reach Kafka would wait for it for ever, and may end in a cancellation of its own."""
+    with suppress(TimeoutError):
+        await asyncio.wait_for(asyncio.gather(client.stop(), return_exceptions=True), 2)

@@ -45,7 +45,6 @@ async def test_under_load_every_part_is_killed_in_turn(cluster, backing):
     status, [report] = await cluster.command("audit", "verify")
     assert (status, report["problems"]) == (0, [])
     assert all(program.running for program in cluster.stack.programs.values())
-    print(f"{len(load.observations)} observations, {len(answered)} decisions, {dict(load.done)}")
 
 
 async def test_without_any_detector_nothing_widens_and_nothing_is_forgotten(cluster):
@@ -79,7 +78,7 @@ async def test_without_kafka_decisions_go_on_and_a_replica_does_not_retire_their
         assert (await cluster.log_in("enrols-meanwhile")).trust == "trusted"
         cluster.http.timeout = 30
         assert error(await owner.call("observe")) == (503, "unavailable")
-        assert await asyncio.to_thread(replica.stop) == 1
+        assert await asyncio.to_thread(replica.stop) == 1, replica.log.read_text()[-3000:]
         assert "still holds" in replica.log.read_text()
         assert await refusal(cluster.read(owner, client=cluster.replicas[0])) == "unavailable"
         await revive(replica)

@@ -1,0 +1,1 @@
+"""Measurements of the product's own code. Run them alone on the machine."""

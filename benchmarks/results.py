@@ -1,0 +1,20 @@
+"""One row of build/bench/results.json."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    unit: str
+    ours: float
+    peer: float | None = None
+    peer_name: str | None = None
+    ratio: float | None = None  # above 1 when ours is better
+
+
+def latencies(name: str, seconds: Sequence[float]) -> list[Result]:
+    cuts = statistics.quantiles(seconds, n=100, method="inclusive")
+    return [Result(f"{name}_p{rank}", "ms", round(cuts[rank - 1] * 1000, 1)) for rank in (50, 99)]
