@@ -37,6 +37,8 @@ const VOLATILE: Name[] = [
   "hardwareConcurrency",
   "deviceMemory",
 ];
+/** Two thirds of a capture. */
+const WEBGL_TABLES = ["parameters", "extensionParameters"];
 const AUDIO_TIMED_OUT = -3;
 
 /** Collects everything once, and after that only what is volatile. */
@@ -67,16 +69,18 @@ async function collect(names: Name[], known: Components): Promise<Components> {
     const result = results[name];
     components[name] =
       "value" in result
-        ? { value: await hashImages(result.value ?? null) }
+        ? { value: await shrink(result.value ?? null) }
         : { error: String(result.error).slice(0, 100) };
   }
   return components;
 }
 
-async function hashImages(value: unknown): Promise<unknown> {
+/** Replaces what is long, and only ever compared whole, with its digest. */
+async function shrink(value: unknown, name = ""): Promise<unknown> {
   if (typeof value === "string" && value.startsWith("data:image/")) return `sha256:${await hexDigest(value)}`;
+  if (WEBGL_TABLES.includes(name)) return `sha256:${await hexDigest(JSON.stringify(value))}`;
   if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
   const hashed: Record<string, unknown> = {};
-  for (const [name, item] of Object.entries(value)) hashed[name] = await hashImages(item);
+  for (const [key, item] of Object.entries(value)) hashed[key] = await shrink(item, key);
   return hashed;
 }

@@ -61,6 +61,7 @@ def test_an_unchanged_browser_sends_one_capture_with_its_images_hashed(director,
     assert "data:image" not in capture
     if director.engine == "chromium":
         assert re.fullmatch("sha256:[0-9a-f]{64}", components["canvas"]["value"]["text"])
+        assert re.fullmatch("sha256:[0-9a-f]{64}", components["webGlExtensions"]["value"]["parameters"])
 
 
 def test_new_tabs_that_race_to_make_the_key_agree_on_one(browser, relay):
