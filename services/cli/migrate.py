@@ -19,8 +19,9 @@ def migrate(data_dir: DataDir = None, as_json: Json = False) -> None:
 
     async def run() -> dict[str, object]:
         async with open_database(settings, statement_seconds=None) as database:
-            version = await migrations.migrate(database)
-        return {"schema": version, "topics_created": await create_topics(settings) if settings.kafka_servers else []}
+            # Services wait for the schema, so they find the topics there too.
+            created = await create_topics(settings) if settings.kafka_servers else []
+            return {"schema": await migrations.migrate(database), "topics_created": created}
 
     configure_logs("critical")
     show(asyncio.run(run()), as_json)

@@ -1,6 +1,8 @@
 """Connects to SQLite or PostgreSQL, as the settings say."""
 
 import os
+import re
+from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
@@ -16,6 +18,12 @@ from .tls import refuse_plaintext
 SQLITE_FILE = "kenward.db"
 
 _CONNECT_SECONDS = 3
+# A parser's own message would quote the password.
+_MALFORMED = (
+    "KENWARD_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:5432/DATABASE, "
+    "with any of @ / ? # [ ] in the password percent-encoded"
+)
+_HOST = re.compile(r"(\[[0-9a-fA-F:.]+\]|[\w.%-]*)(:[0-9]{1,5})?")
 # A replica that is paused or cut off inside a write must not hold up the others for long.
 _SESSION = {"application_name": "kenward", "idle_in_transaction_session_timeout": "5s"}
 
@@ -27,9 +35,16 @@ def create_engine(settings: Settings, statement_seconds: float | None) -> AsyncE
     _check_url(settings, url)
 
     async def connect() -> Any:
-        return await asyncpg.connect(
-            url, timeout=_CONNECT_SECONDS, command_timeout=statement_seconds, server_settings=_SESSION
-        )
+        try:
+            return await asyncpg.connect(
+                url, timeout=_CONNECT_SECONDS, command_timeout=statement_seconds, server_settings=_SESSION
+            )
+        except asyncpg.ClientConfigurationError as error:
+            raise BadInput(f"KENWARD_DATABASE_URL: {str(error).splitlines()[0]}") from None
+        except ValueError as error:
+            if isinstance(error, OSError):  # a certificate that does not verify, which the server may yet replace
+                raise
+            raise BadInput(_MALFORMED) from None
 
     return create_async_engine(
         "postgresql+asyncpg://",
@@ -43,10 +58,20 @@ def create_engine(settings: Settings, statement_seconds: float | None) -> AsyncE
 
 def _check_url(settings: Settings, url: str) -> None:
     """Without `sslmode`, libpq's rules accept any certificate, or none."""
-    parts = urlsplit(url)
-    if parts.scheme not in ("postgresql", "postgres"):
-        raise BadInput("KENWARD_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:5432/DATABASE")
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        raise BadInput(_MALFORMED) from None
+    if (
+        parts.scheme not in ("postgresql", "postgres")
+        or "@" in parts.path + parts.fragment + parts.query.partition("=")[0]
+        or not all(map(_HOST.fullmatch, parts.netloc.split("@", 1)[-1].split(",")))
+    ):
+        raise BadInput(_MALFORMED)
     options = {name: values[-1] for name, values in parse_qs(parts.query).items()}
+    for name in ("sslrootcert", "sslcert", "sslkey"):
+        if name in options and not Path(options[name]).is_file():
+            raise BadInput(f"KENWARD_DATABASE_URL: its {name}, {options[name]}, is not a file")
     if options.get("sslmode", os.environ.get("PGSSLMODE")) not in ("verify-full", "verify-ca"):
         listed = unquote(parts.netloc.rpartition("@")[2]) or options.get("host") or os.environ.get("PGHOST", "")
         hosts = [host_of(one) for one in listed.split(",") if one and not one.startswith("/")]

@@ -3,6 +3,7 @@
 import logging
 import re
 import secrets
+import threading
 from contextvars import ContextVar
 
 import structlog
@@ -58,6 +59,7 @@ def configure_logs(level: str) -> None:
         level=max(logging.WARNING, logging.getLevelNamesMapping()[level.upper()]), handlers=[handler], force=True
     )
     logging.getLogger("kenward").setLevel(level.upper())
+    threading.excepthook = lambda failure: log.error("thread failed", exc_info=failure.exc_value)
 
 
 def as_refusal(error: Exception, call: str) -> Refusal:

@@ -30,6 +30,7 @@ class Sighting(NamedTuple):
     capture: bytes
 
 
+_FORGET_AT_ONCE = 5000
 _READY = (
     sa.select(*(observations.c[name] for name in Sighting._fields))
     .join(
@@ -81,8 +82,12 @@ class Observer:
 
     async def forget_old(self) -> None:
         oldest_ms = self._runtime.clock() - self._runtime.settings.observation_days * DAY
-        async with self._database.write() as connection:
-            await connection.execute(sa.delete(observations).where(observations.c.received_ms < oldest_ms))
+        # In parts, since a backlog removed at once would outlast the statement's deadline every time.
+        old = sa.select(observations.c.id).where(observations.c.received_ms < oldest_ms).limit(_FORGET_AT_ONCE)
+        removed = _FORGET_AT_ONCE
+        while removed == _FORGET_AT_ONCE:
+            async with self._database.write() as connection:
+                removed = (await connection.execute(sa.delete(observations).where(observations.c.id.in_(old)))).rowcount
 
     async def _judge(self, sightings: Sequence[Sighting]) -> set[str]:
         """Publishes the verdicts, and gives the ids of the sightings that cannot be judged yet."""

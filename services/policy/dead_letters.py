@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from google.protobuf.message import DecodeError
 
 from ..common.bus import Message, Topic
+from ..common.clock import DAY
 from ..common.errors import Cause, Refusal
 from ..v1.events_pb2 import DeadLetter
 from .parts import Parts
@@ -25,6 +26,8 @@ async def store_dead_letters(parts: Parts, messages: Sequence[Message]) -> None:
             letter = DeadLetter(
                 topic=Topic.DEAD_LETTERS, value=message.value, cause=str(error), time_ms=parts.runtime.clock()
             )
+        if not 0 < letter.time_ms < parts.runtime.clock() + DAY:
+            letter.time_ms = parts.runtime.clock()
         letter_id = hashlib.sha256(f"{letter.topic} {letter.group} ".encode() + letter.value).hexdigest()[:16]
         rows.append({"id": letter_id, "time_ms": letter.time_ms, "letter": letter.SerializeToString()})
     async with parts.database.write() as connection:

@@ -6,13 +6,14 @@ from ..common.clock import DAY, HOUR, MINUTE
 from .parts import Parts
 from .sessions.revocation import end_session
 from .sessions.tokens import rotate_key
-from .tables import change_log, codes, spent
+from .tables import change_log, codes, dead_letters, spent
 
 _ROTATE_MS = DAY
 # Observations that still wait on the bus need the key that signed their pass.
 _KEEP_KEYS_MS = 30 * DAY
 # A replica that is further behind loads a snapshot.
 _KEEP_CHANGES_MS = HOUR
+_KEEP_DEAD_LETTERS_MS = 30 * DAY
 _MOST_AT_ONCE = 5000
 
 
@@ -32,3 +33,4 @@ async def keep_house(parts: Parts) -> None:
         await connection.execute(sa.delete(spent).where(spent.c.expire_ms < now))
         await connection.execute(sa.delete(codes).where(codes.c.expire_ms < now))
         await connection.execute(sa.delete(change_log).where(change_log.c.time_ms < now - _KEEP_CHANGES_MS))
+        await connection.execute(sa.delete(dead_letters).where(dead_letters.c.time_ms < now - _KEEP_DEAD_LETTERS_MS))

@@ -5,12 +5,14 @@ import secrets
 from contextlib import aclosing
 
 import pytest
+from aiokafka import AIOKafkaProducer
 
 from kenward.common.bus import LocalBus, Message, Subscription, Topic
 from kenward.common.errors import Cause, Refusal
 from kenward.common.handlers import subscription
 from kenward.common.jobs import until_done
 from kenward.common.kafka.bus import KafkaBus
+from kenward.common.kafka.cluster import Cluster
 from kenward.common.kafka.consumer import consume
 from kenward.common.kafka.topics import create_topics
 from kenward.common.metrics import Metrics
@@ -20,6 +22,7 @@ from kenward.detector.streams import consume_with_faust
 from kenward.v1.events_pb2 import DeadLetter
 from tests.embedded import eventually
 
+CODECS = ("gzip", "lz4", "snappy", "zstd")
 TOPIC = Topic.OBSERVATIONS
 MESSAGES = [Message(f"key-{number % 5}", b"%d" % number) for number in range(600)]
 
@@ -141,3 +144,16 @@ async def test_only_a_malformed_message_is_set_aside_even_while_the_database_fai
         await letters.receives(expected)
     assert set(letters) == expected
     assert not outages
+
+
+async def test_a_message_that_another_producer_compressed_blocks_nothing(runtime, kafka):
+    inbox, sent = Inbox(), [Message("k", codec.encode() * 100) for codec in CODECS]
+    async with runtime.bus.consuming(Subscription(TOPIC, "group", inbox.handle)):
+        if kafka is None:
+            await publish(runtime, sent)
+        else:
+            cluster = Cluster(runtime.settings)
+            for codec, message in zip(CODECS, sent, strict=True):
+                async with AIOKafkaProducer(**cluster.client_options(), compression_type=codec) as producer:
+                    await producer.send_and_wait(cluster.topic(TOPIC), message.value, b"k")
+        await inbox.receives(sent)

@@ -3,7 +3,9 @@
 import pytest
 
 from kenward.client import KenwardError, Resource
+from kenward.common.bus import Message, Topic
 from kenward.common.errors import BadInput
+from kenward.v1.events_pb2 import DeadLetter
 from tests.captures import FIREFOX
 from tests.embedded import POLICY, error, refusal, why
 
@@ -135,3 +137,12 @@ async def test_only_a_trusted_fresh_session_sees_and_revokes_its_own_browsers(ke
     await owner.must("renew")
     assert await kenward.client.revoke_own_browser(kenward.visit(owner), phone.browser_id)
     assert why(await kenward.read(phone, "public")) == ENDED
+
+
+async def test_a_dead_letter_with_an_impossible_time_can_be_listed_and_expires(kenward):
+    letter = DeadLetter(topic="observations", value=b"x", time_ms=2**62)
+    await kenward.bus.publish(Topic.DEAD_LETTERS, [Message("k", letter.SerializeToString())])
+    assert [one.value async for one in kenward.admin.list_dead_letters()] == [b"x"]
+    kenward.clock.advance(hours=31 * 24)
+    await kenward.restart()
+    assert [one async for one in kenward.admin.list_dead_letters()] == []

@@ -137,3 +137,19 @@ async def test_retention_cannot_be_made_to_remove_a_recent_record(log, kenward, 
     await log.execute(sa.update(records).where(log.at(10)).values(time_ms=long_ago))
     await expire_audit(kenward.database, log.key, kenward.clock() - 10 * DAY)
     assert await log.problems() == ["W-1 to 10: removed"]
+
+
+async def test_a_removed_chain_that_goes_on_does_not_hide_the_removal_of_an_older_one(log, kenward, owner):
+    older = log.writer
+    await kenward.restart()
+    await log.decide(owner, 2)
+    await log.execute(sa.delete(chains).where(chains.c.writer != "changes"))
+    await log.execute(sa.delete(records).where(records.c.writer == older))
+    await log.decide(owner, 1)
+    assert "a whole chain was removed before W" in await log.problems()
+
+
+async def test_the_next_change_does_not_start_an_emptied_log_afresh(log, kenward):
+    await log.execute(sa.delete(chains), sa.delete(records))
+    await kenward.admin.revoke_subject("clerk")
+    assert await log.problems() == ["a whole chain was removed before changes"]

@@ -50,10 +50,11 @@ class AuditLog:
         """Handles the topic `decisions`. A record that comes again is already there under its sequence."""
         for batch in batches:
             async with self._database.write() as connection:
-                await self._insert(connection, await self._lock_chain(connection, batch.writer), batch)
+                chain = await self._lock_chain(connection, batch.writer, has_begun=batch.first_sequence > 1)
+                await self._insert(connection, chain, batch)
 
     async def append_changes(self, connection: AsyncConnection, records: Sequence[AuditRecord]) -> None:
-        chain = await self._lock_chain(connection, CHANGES)
+        chain = await self._lock_chain(connection, CHANGES, has_begun=records[0].revision > 1)
         for record in records:
             record.time_ms = max(record.time_ms, chain.last_ms)
         # Sealing a tampered end anew would hide the tampering, and refusing would block revocations.
@@ -64,10 +65,12 @@ class AuditLog:
         links = self._key.links(chain.last_link, CHANGES, first, data)
         await self._insert(connection, chain, Linked(CHANGES, first, data, links))
 
-    async def _lock_chain(self, connection: AsyncConnection, writer: str) -> sa.Row[*tuple[Any, ...]]:
+    async def _lock_chain(self, connection: AsyncConnection, writer: str, has_begun: bool) -> sa.Row[*tuple[Any, ...]]:
         while (chain := (await connection.execute(_LOCK_CHAIN, {"chain": writer})).one_or_none()) is None:
-            # Chains are numbered without gaps, so that the loss of a whole one shows.
-            number = (await connection.scalar(sa.select(sa.func.max(audit_chains.c.number))) or 0) + 1
+            # Chains are numbered without gaps, so that the loss of a whole one shows. One that has begun and
+            # is not here was removed, and must not fill the gap that it, or another, has left.
+            highest = await connection.scalar(sa.select(sa.func.max(audit_chains.c.number))) or 0
+            number = highest + (2 if has_begun else 1)
             empty = {
                 "writer": writer,
                 "number": number,
