@@ -7,9 +7,11 @@ PROTOC = $(BIN)/python -m grpc_tools.protoc -Iproto proto/kenward/v1/*.proto \
 	--python_out=$(1) --grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1)
 # What must hold on both stores and both buses, and the browser scenarios.
 CONTRACT := tests/common tests/policy tests/collector tests/detector tests/trainer tests/system/test_scenarios.py
+TRAFFIC := build/data/user-agents.json
+DATASETS = "$(or $(wildcard $(LAB)),$(error set LAB to the lab captures' file; docs/evaluation.md describes it))" $(TRAFFIC)
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: help install run stack test test-system bench tools lint format protos generated reference lock wheel
+.PHONY: help install run stack test test-system bench evaluate starter tools lint format protos generated reference lock wheel
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' Makefile
@@ -31,6 +33,12 @@ test-system: install ## Run the tests that need real programs (see `make tools`)
 
 bench: install tools ## Measure, and write build/bench/results.json
 	$(BIN)/python -m benchmarks
+
+evaluate: install $(TRAFFIC) ## Measure the networks' accuracy; needs LAB=fingerprintjs2_lab.jsonl
+	$(BIN)/python -m benchmarks.evaluation $(DATASETS)
+
+starter: install $(TRAFFIC) ## Train the model that ships in the wheel; needs LAB too
+	$(BIN)/python -m scripts.starter $(DATASETS)
 
 tools: ## Install the programs that the system tests need
 	scripts/install-tools
@@ -74,6 +82,9 @@ generated: .venv/installed
 	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/pip install --quiet -c requirements.lock uv; }
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r requirements.lock -e .
 	touch $@
+
+$(TRAFFIC):
+	mkdir -p $(@D) && cd $(@D) && tar -xzf "$$(npm pack --silent user-agents@2.1.198)" --strip-components=2 package/dist/$(@F)
 
 agent/node_modules/.package-lock.json: agent/package-lock.json
 	cd agent && npm ci --silent

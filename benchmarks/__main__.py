@@ -2,20 +2,34 @@
 
 import json
 import sys
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
-from scripts.stack.backing import backing_servers
+from scripts.stack.backing import Backing, backing_servers
 
-from . import propagation, snapshot
+from . import classifier, propagation, snapshot
+from .results import Result
 
-BENCHMARKS = {"revocation": propagation.revocation, "observation": propagation.observation, "snapshot": snapshot.load}
+
+def on_servers(benchmark: Callable[[Backing], Iterable[Result]]) -> list[Result]:
+    with backing_servers() as backing:
+        return list(benchmark(backing))
+
+
+BENCHMARKS = {
+    "revocation": partial(on_servers, propagation.revocation),
+    "observation": partial(on_servers, propagation.observation),
+    "snapshot": partial(on_servers, snapshot.load),
+    "classifier": classifier.speed,
+}
 RESULTS = Path("build/bench/results.json")
 
 results = []
 for name in sys.argv[1:] or BENCHMARKS:
-    with backing_servers() as backing:
-        for result in BENCHMARKS[name](backing):
-            print(f"{result.name:<36} {result.ours:>10,} {result.unit}", flush=True)
-            results.append(vars(result))
+    for result in BENCHMARKS[name]():
+        against = f", {result.ratio} times {result.peer_name} ({result.peer:,})" if result.ratio else ""
+        print(f"{result.name:<36} {result.ours:>10,} {result.unit}{against}", flush=True)
+        results.append(vars(result))
 RESULTS.parent.mkdir(parents=True, exist_ok=True)
 RESULTS.write_text(json.dumps(results, indent=1) + "\n")

@@ -22,7 +22,7 @@ _KNOWS = {
     "collector": ("collector_key",),
     "detector": ("detector_key", "policy_key", "database_url"),
     "policy": (*SECRETS, "database_url"),
-    "trainer": ("database_url",),
+    "trainer": ("policy_key", "database_url"),
 }
 
 
@@ -59,8 +59,10 @@ class Stack:
             **backing.kafka.settings,
             "kafka_prefix": f"{self.database}.",
             "kafka_partitions": "4",
-            "policy_address": "ipv4:" + ",".join(self.addresses("policy")),
-            "detector_address": "ipv4:" + (",".join(self.addresses("detector")) or f"127.0.0.1:{free_port()}"),
+            **{
+                f"{service}_address": "ipv4:" + (",".join(self.addresses(service)) or f"127.0.0.1:{free_port()}")
+                for service in ("policy", "detector", "trainer")
+            },
             "trusted_proxies": "127.0.0.1",
             **settings,
             "origins": " ".join([*demo_origins, settings.get("origins", "")]),

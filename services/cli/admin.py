@@ -19,7 +19,7 @@ resources = group("Label resources.")
 keys = group("Make and revoke API keys.")
 
 
-def call_admin(data_dir: Path | None, call: "Callable[[AsyncAdminClient], Awaitable[T]]") -> T:
+def call_admin(data_dir: Path | None, call: "Callable[[AsyncAdminClient], Awaitable[T]]", seconds: float = 5) -> T:
     import asyncio
 
     from ..client import KenwardError
@@ -27,7 +27,7 @@ def call_admin(data_dir: Path | None, call: "Callable[[AsyncAdminClient], Awaita
     from .clients import admin_client
 
     async def run() -> T:
-        async with admin_client(load_settings(data_dir)) as admin:
+        async with admin_client(load_settings(data_dir), seconds) as admin:
             return await call(admin)
 
     try:

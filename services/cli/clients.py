@@ -9,11 +9,11 @@ from ..common.tls import channel_credentials
 Client = TypeVar("Client", AsyncClient, AsyncAdminClient)
 
 
-def connect_client(kind: type[Client], settings: Settings, key: str) -> Client:
+def connect_client(kind: type[Client], settings: Settings, key: str, seconds: float = 5) -> Client:
     credentials = channel_credentials(settings, settings.policy_address)
     # channel_credentials has already refused plaintext where the settings do not allow it.
-    return kind(settings.policy_address, key, credentials=credentials, insecure=True)
+    return kind(settings.policy_address, key, timeout=seconds, credentials=credentials, insecure=True)
 
 
-def admin_client(settings: Settings) -> AsyncAdminClient:
-    return connect_client(AsyncAdminClient, settings, settings.reveal("admin_key"))
+def admin_client(settings: Settings, seconds: float = 5) -> AsyncAdminClient:
+    return connect_client(AsyncAdminClient, settings, settings.reveal("admin_key"), seconds)

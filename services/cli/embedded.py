@@ -32,18 +32,19 @@ async def run_embedded(runtime: Runtime) -> AsyncIterator[Embedded]:
     """The services still call each other over gRPC, on sockets that only this user can open."""
     settings = runtime.settings
     settings.reveal("secret")  # fails before any file is made in what may be the wrong directory
-    policy, detector = RpcServer(runtime.metrics), RpcServer(runtime.metrics)
+    policy, detector, trainer = (RpcServer(runtime.metrics) for _ in range(3))
     policy_address = policy.listen(settings, settings.policy_port)
     with tempfile.TemporaryDirectory(prefix="kenward-") as sockets:
         private = {
             "policy_address": policy.listen_privately(Path(sockets, "policy")),
             "detector_address": detector.listen_privately(Path(sockets, "detector")),
+            "trainer_address": trainer.listen_privately(Path(sockets, "trainer")),
         }
         runtime = replace(runtime, settings=settings.model_copy(update=private))
         async with open_database(settings) as database:
             await migrate(database)
             async with (
-                run_trainer(runtime, database),
+                run_trainer(runtime, database, trainer),
                 run_detector(runtime, database, detector),
                 run_policy(runtime, database, policy) as ready,
                 run_collector(runtime) as collector,

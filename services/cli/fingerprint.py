@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..common.errors import BadInput
-
 if TYPE_CHECKING:
-    from ..learning.captures import Fingerprint
+    from ..learning.classifier import Classification, Classifier
     from ..learning.matcher import Comparison
 
 app = typer.Typer(no_args_is_help=True, help="Examine browser fingerprints, with no server.")
+
+_BATCH = 1024
 
 
 @app.command()
@@ -22,24 +22,67 @@ def compare(
 ) -> None:
     """Say whether two captures come from one browser, and why."""
     from ..learning import matcher
+    from .captures import read_one
 
-    comparison = matcher.compare(_read(older), _read(newer))
+    comparison = matcher.compare(read_one(older), read_one(newer))
     if as_json:
         _print_json(comparison)
     else:
         _print_table(comparison)
 
 
-def _read(path: Path) -> "Fingerprint":
-    from ..learning.captures import MAX_CAPTURE_BYTES, CaptureError, read_capture
+@app.command()
+def classify(
+    path: Annotated[Path, typer.Argument(metavar="FILE", help="A capture, or JSON Lines of them.", readable=False)],
+    as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON for each.")] = False,
+) -> None:
+    """Say which browser each capture claims to be, which it is, and whether it is spoofed, by the starter model."""
+    from itertools import islice
 
-    try:
-        with path.open("rb") as file:
-            return read_capture(file.read(MAX_CAPTURE_BYTES + 1))
-    except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}") from None
-    except CaptureError as error:
-        raise BadInput(f"{path}: {error}") from None
+    from .captures import read_each
+
+    fingerprints = read_each(path)
+    batch = list(islice(fingerprints, _BATCH))
+    classifier = _starter()
+    while batch:
+        lines = (_as_json(one, classifier.version) if as_json else _in_words(one) for one in classifier.classify(batch))
+        typer.echo("\n".join(lines))
+        batch = list(islice(fingerprints, _BATCH))
+
+
+def _starter() -> "Classifier":
+    import torch
+
+    from ..learning.loading import load_classifier
+    from ..learning.manifest import STARTER, checksum_of, starter_version
+
+    file = STARTER.read_bytes()
+    torch.set_num_threads(1)
+    return load_classifier(file, checksum_of(file), starter_version(checksum_of(file)), torch.device("cpu"))
+
+
+def _as_json(found: "Classification", version: str) -> str:
+    import orjson
+
+    result = {
+        "claimed": found.claim.family or "unknown",
+        "detected": found.family or "unknown",
+        "spoofed": found.spoofed,
+        "claimed_engine": found.claim.engine or "unknown",
+        "detected_engine": found.engine or "unknown",
+        "confidence": round(found.confidence, 4),
+        "genuine": found.genuine,
+        "model_version": version,
+    }
+    return orjson.dumps(result).decode()
+
+
+def _in_words(found: "Classification") -> str:
+    claim = f"claims {found.claim.family or 'no family'} on {found.claim.engine or 'no known engine'}"
+    if not found.family:
+        return f"unknown      {claim}, and shows too little to tell"
+    result = "spoofed" if found.spoofed else "not spoofed" if found.genuine else "not genuine"
+    return f"{result:<11}  {claim}; looks like {found.family} on {found.engine} ({found.confidence:.1%})"
 
 
 def _print_json(comparison: "Comparison") -> None:

@@ -83,8 +83,10 @@ async def _policy(stack: AsyncExitStack, settings: Settings, metrics: Metrics) -
 async def _trainer(stack: AsyncExitStack, settings: Settings, metrics: Metrics) -> Started:
     from ..trainer.service import run_trainer
 
-    runtime = await _on_kafka(stack, settings, metrics)
-    return await stack.enter_async_context(run_trainer(runtime, await _on_postgres(stack, runtime))), {}
+    runtime, server = await _on_kafka(stack, settings, metrics), RpcServer(metrics)
+    address = server.listen(settings, settings.trainer_port)
+    ready = await stack.enter_async_context(run_trainer(runtime, await _on_postgres(stack, runtime), server))
+    return ready, {"trainer_address": address}
 
 
 _STARTERS = {"all": _all, "collector": _collector, "detector": _detector, "policy": _policy, "trainer": _trainer}

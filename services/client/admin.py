@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 from functools import cached_property
 
 from ..v1 import admin_pb2 as pb
-from ..v1 import admin_pb2_grpc, types_pb2
+from ..v1 import admin_pb2_grpc, model_pb2, model_pb2_grpc, types_pb2
 from . import wire
 from .connection import AsyncConnection
-from .values import ApiKey, DeadLetter, EnrolmentCode, NewApiKey, PolicyText, Resource, Subject
+from .values import ApiKey, DeadLetter, EnrolmentCode, Model, NewApiKey, PolicyText, Resource, Subject, TrainingRun
 
 
 class AsyncAdminClient(AsyncConnection):
@@ -17,6 +17,10 @@ class AsyncAdminClient(AsyncConnection):
     @cached_property
     def _admin(self) -> "admin_pb2_grpc.AdminServiceAsyncStub":
         return admin_pb2_grpc.AdminServiceStub(self._channel)
+
+    @cached_property
+    def _models(self) -> "model_pb2_grpc.ModelServiceAsyncStub":
+        return model_pb2_grpc.ModelServiceStub(self._channel)
 
     async def apply_policy(self, text: str, name: str = "policy.yaml") -> int:
         """Replaces the policy. `name` is what errors call it."""
@@ -113,3 +117,29 @@ class AsyncAdminClient(AsyncConnection):
 
     async def replay_dead_letter(self, id: str) -> int:
         return (await self._call(self._admin.ReplayDeadLetter, pb.ReplayDeadLetterRequest(id=id))).revision
+
+    async def start_training(
+        self, network: str = "", *, seed: int | None = None, accept_disputed: bool = False
+    ) -> TrainingRun:
+        """Returns at once. Ask `get_training_run` until the outcome is no longer `running`."""
+        request = model_pb2.StartTrainingRequest(network=network, seed=seed, accept_disputed=accept_disputed)
+        return wire.read_run((await self._call(self._models.StartTraining, request)).run)
+
+    async def get_training_run(self, id: int = 0) -> TrainingRun:
+        """The latest, with no id."""
+        request = model_pb2.GetTrainingRunRequest(id=id)
+        return wire.read_run((await self._call(self._models.GetTrainingRun, request)).run)
+
+    async def list_models(self) -> tuple[Model, ...]:
+        reply = await self._call(self._models.ListModels, model_pb2.ListModelsRequest())
+        return tuple(map(wire.read_model, reply.models))
+
+    async def get_model(self, version: str = "") -> tuple[Model, str]:
+        """A version, or the serving one, and its report as HTML. Drawing that takes a few seconds."""
+        reply = await self._call(self._models.GetModel, model_pb2.GetModelRequest(version=version))
+        return wire.read_model(reply.model), reply.report_html
+
+    async def roll_back_model(self, version: str = "") -> Model:
+        """Serves that version, or the one that the serving model replaced."""
+        request = model_pb2.RollBackModelRequest(version=version)
+        return wire.read_model((await self._call(self._models.RollBackModel, request)).model)

@@ -197,3 +197,26 @@ class DeadLetter:
     cause: str
     key: str
     value: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class TrainingRun:
+    id: int
+    outcome: str
+    message: str
+    progress: float
+    version: str
+    start_time: datetime | None
+
+
+@dataclass(frozen=True)
+class Model:
+    version: str
+    serving: bool
+    parent: str
+    create_time: datetime | None
+    checksum: str
+    network: str
+    augmentation: str
+    seed: int
+    metrics: dict[str, float]

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from ..v1 import session_pb2, types_pb2
-from .values import Browser, Decision, Effect, Grant, Login, Resource, Session, Trust, Visit
+from ..v1 import model_pb2, session_pb2, types_pb2
+from .values import Browser, Decision, Effect, Grant, Login, Model, Resource, Session, TrainingRun, Trust, Visit
 
 # A value from a newer server falls back to the one that opens least.
 _EFFECTS = {
@@ -72,4 +72,22 @@ def read_session(message: types_pb2.Session) -> Session:
         trust_reason=message.trust_reason,
         open_time=read_time(message.open_time),
         active_time=read_time(message.active_time),
+    )
+
+
+def read_run(run: model_pb2.TrainingRun) -> TrainingRun:
+    return TrainingRun(run.id, run.outcome, run.message, run.progress, run.version, read_time(run.start_time))
+
+
+def read_model(model: model_pb2.Model) -> Model:
+    return Model(
+        version=model.version,
+        serving=model.serving,
+        parent=model.parent,
+        create_time=read_time(model.create_time),
+        checksum=model.checksum,
+        network=model.network,
+        augmentation=model.augmentation,
+        seed=model.seed,
+        metrics=dict(sorted(model.metrics.items())),
     )

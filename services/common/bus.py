@@ -9,6 +9,9 @@ from typing import Protocol
 
 from .errors import Cause, Refusal
 
+# As a group: each replica gets the messages, but none is kept for it. Only for a hint that may be lost or repeated.
+EVERY_REPLICA = ""
+
 
 class Topic(StrEnum):
     OBSERVATIONS = "observations"

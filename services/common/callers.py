@@ -1,6 +1,7 @@
 """Who is calling a gRPC service, and what they may call."""
 
 import hashlib
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -26,6 +27,9 @@ class Caller:
     scopes: frozenset[str]
 
 
+Authenticate = Callable[[str], Awaitable[Caller | None]]
+
+
 def key_hash(key: str) -> str:
     """Keys are long and random, so a fast hash is enough, and looking one up by it reveals nothing."""
     return hashlib.sha256(key.encode()).hexdigest()
@@ -34,3 +38,12 @@ def key_hash(key: str) -> str:
 def configured_caller(scope: Scope) -> Caller:
     """The holder of a key that comes from the settings."""
     return Caller(f"{scope}_key", "kenward", frozenset({scope}))
+
+
+def only_policy(policy_key: str) -> Authenticate:
+    callers = {key_hash(policy_key): configured_caller(Scope.POLICY)}
+
+    async def authenticate(key: str) -> Caller | None:
+        return callers.get(key_hash(key))
+
+    return authenticate

@@ -41,6 +41,8 @@ class Cause(StrEnum):
     CODE_INVALID = "code_invalid", "PERMISSION_DENIED", 403
     NOT_TRUSTED = "not_trusted", "PERMISSION_DENIED", 403
     LABEL_EXISTS = "label_exists", "ALREADY_EXISTS", 409
+    TRAINING_RUNNING = "training_running", "ALREADY_EXISTS", 409
+    MODEL_UNUSABLE = "model_unusable", "FAILED_PRECONDITION", 409
     OUTBOX_FULL = "outbox_full", "UNAVAILABLE", 503
     UNAVAILABLE = "unavailable", "UNAVAILABLE", 503
     INTERNAL = "internal", "INTERNAL", 500

@@ -28,6 +28,13 @@ class Metrics:
         self.step_ups = counter("step_ups", "Step-ups passed", "kind")
         self.verdicts = counter("verdicts", "Verdicts that lowered a browser")
         self.identify_failures = counter("identify_failures", "Fingerprints that the detector did not judge")
+        self.comparisons = counter("comparisons", "Fingerprints compared with an enrolled browser's", "likeness")
+        self.batch_size = Histogram(
+            "kenward_batch_size", "Fingerprints classified at once", registry=registry, buckets=(2, 8, 32, 128, 512)
+        )
+        self.model = gauge("model", "1 for the classifier that this detector serves", "version")
+        self.model_loads = counter("model_loads", "Attempts to swap models: `swapped` or `refused`", "outcome")
+        self.training_runs = counter("training_runs", "Training runs that ended", "outcome")
         self.revision = gauge("revision", "The revision that this replica decides at")
         self.revision_lag = gauge("revision_lag", "Revisions that it was behind when it last looked")
         self.revision_age = gauge("revision_age_seconds", "Since this replica last confirmed it was current")

@@ -16,7 +16,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 from pydantic.alias_generators import to_snake
 
-from .callers import Caller, Scope
+from .callers import Authenticate, Caller, Scope
 from .errors import BadInput, Cause, Refusal
 from .http_server import claim_port
 from .jobs import repeating
@@ -29,7 +29,6 @@ CAUSE_TRAILER = "kenward-cause"
 _DRAIN_SECONDS = 10
 _LONGEST_MESSAGE = 1000  # statuses travel in a header, and clients limit those
 
-Authenticate = Callable[[str], Awaitable[Caller | None]]
 Method = TypeVar("Method", bound=Callable[..., Awaitable[Message]])
 
 

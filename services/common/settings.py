@@ -43,6 +43,7 @@ def _split(value: object) -> object:
 Listed = BeforeValidator(_split)
 Origin = Annotated[str, AfterValidator(_origin)]
 Port = Annotated[int, Field(ge=0, le=65535)]
+Network = Literal["compact", "cnn", "dilated", "resnet"]
 Secret = Annotated[SecretStr, Field(min_length=32)] | None
 
 
@@ -63,15 +64,17 @@ class Settings(BaseSettings):
     admin_key: Secret = Field(None, description="An API key with the scope `admin`, to make the others")
     collector_key: Secret = Field(None, description="What the collector shows to policy")
     detector_key: Secret = Field(None, description="What the detector shows to policy")
-    policy_key: Secret = Field(None, description="What policy shows to the detector")
+    policy_key: Secret = Field(None, description="What policy shows to the detector and the trainer")
 
     host: str = Field("127.0.0.1", description="The address that every port listens on")
     port: Port = Field(8400, description="The collector's HTTP port")
     policy_port: Port = Field(8401, description="Policy's gRPC port")
     detector_port: Port = Field(8402, description="The detector's gRPC port")
+    trainer_port: Port = Field(8403, description="The trainer's gRPC port")
     ops_port: Port = Field(8409, description="The port of /healthz, /readyz and /metrics")
     policy_address: str = Field("127.0.0.1:8401", description="Where policy is called: any gRPC target")
     detector_address: str = Field("127.0.0.1:8402", description="Where the detector is called")
+    trainer_address: str = Field("127.0.0.1:8403", description="Where the trainer is called")
 
     database_url: SecretStr | None = Field(None, description="A `postgresql://` URL; SQLite without one")
     kafka_servers: Annotated[tuple[str, ...], NoDecode, Listed] = Field((), description="Brokers, as `host:port`")
@@ -103,6 +106,10 @@ class Settings(BaseSettings):
     token_seconds: int = Field(120, ge=5, le=3600, description="A token's life")
     idle_minutes: int = Field(30, ge=1, description="A session ends after this long without a check")
     session_hours: int = Field(12, ge=1, le=168, description="A session ends this long after it opened")
+
+    device: Literal["auto", "cpu", "cuda"] = Field("auto", description="For the networks: `auto`, `cpu` or `cuda`")
+    network: Network = Field("compact", description="What is trained: `compact`, `cnn`, `dilated` or `resnet`")
+    train_hours: float = Field(24, ge=0, description="Between scheduled training runs; 0 for none")
 
     log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="The least logged")
 

@@ -11,9 +11,9 @@ from ..common.observations import ObservationReader
 from ..common.runtime import Runtime
 from ..common.store import Database
 from ..learning.captures import read_capture
-from ..learning.matcher import Likeness, compare
+from ..v1.detector_pb2 import Comparison
 from ..v1.events_pb2 import Change, Example, Observation, Verdict
-from .comparisons import to_wire
+from .comparisons import Comparer
 from .references import References
 from .tables import fingerprints, observations
 
@@ -47,7 +47,15 @@ _READY = (
 class Observer:
     """A batch that comes again stores nothing new, and repeats verdicts that policy has already applied."""
 
-    def __init__(self, runtime: Runtime, database: Database, references: References, reader: ObservationReader) -> None:
+    def __init__(
+        self,
+        runtime: Runtime,
+        database: Database,
+        references: References,
+        comparer: Comparer,
+        reader: ObservationReader,
+    ) -> None:
+        self._comparer = comparer
         self._runtime = runtime
         self._database = database
         self._references = references
@@ -93,22 +101,16 @@ class Observer:
         """Publishes the verdicts, and gives the ids of the sightings that cannot be judged yet."""
         enrolled = [sighting for sighting in sightings if sighting.step_up_revision]
         references = await self._references.of({sighting.pseudonym for sighting in enrolled}) if enrolled else {}
-        waiting, verdicts = set(), []
+        waiting, judged, pairs = set(), [], []
         for sighting in enrolled:
             reference = references.get((sighting.pseudonym, sighting.browser_id))
             if reference is None or reference.step_up_revision < sighting.step_up_revision:
                 waiting.add(sighting.id)
             elif reference.fingerprint and reference.step_up_revision == sighting.step_up_revision:
-                comparison = compare(reference.fingerprint, read_capture(sighting.capture))
-                if comparison.likeness is Likeness.CONTRADICTION:
-                    verdict = Verdict(
-                        observation_id=sighting.id,
-                        pseudonym=sighting.pseudonym,
-                        step_up_revision=sighting.step_up_revision,
-                        comparison=to_wire(sighting.browser_id, comparison),
-                    )
-                    verdicts.append(Message(sighting.pseudonym, verdict.SerializeToString()))
-        if verdicts:
+                judged.append(sighting)
+                pairs.append((sighting.browser_id, reference.fingerprint, read_capture(sighting.capture)))
+        comparisons = await self._comparer.compare(pairs, only_verdicts=True)
+        if verdicts := [_verdict(one, found) for one, found in zip(judged, comparisons, strict=True) if found]:
             await self._runtime.bus.publish(Topic.VERDICTS, verdicts)
         return waiting
 
@@ -118,6 +120,16 @@ class Observer:
             async with self._database.write() as connection:
                 judged = observations.c.id.in_([row.id for row in rows])
                 await connection.execute(sa.update(observations).where(judged).values(waiting=False))
+
+
+def _verdict(sighting: Sighting, comparison: Comparison) -> Message:
+    verdict = Verdict(
+        observation_id=sighting.id,
+        pseudonym=sighting.pseudonym,
+        step_up_revision=sighting.step_up_revision,
+        comparison=comparison,
+    )
+    return Message(sighting.pseudonym, verdict.SerializeToString())
 
 
 def _example(change: Change) -> Message:

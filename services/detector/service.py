@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 from ..common.bus import Topic
-from ..common.callers import Caller, Scope, configured_caller, key_hash
+from ..common.callers import only_policy
 from ..common.handlers import subscription
 from ..common.jobs import repeating
 from ..common.observations import ObservationReader
@@ -12,11 +12,13 @@ from ..common.rpc_client import connect
 from ..common.rpc_server import RpcServer
 from ..common.runtime import Runtime
 from ..common.store import Database
-from ..learning.events import checked_capture, read_change
+from ..learning.events import read_change
 from ..v1 import detector_pb2
+from .comparisons import Comparer
 from .identify import DetectorApi
 from .observing import Observer
 from .references import References
+from .swapping import serving_model
 
 _POLICY_SECONDS = 5
 
@@ -25,19 +27,16 @@ _POLICY_SECONDS = 5
 async def run_detector(runtime: Runtime, database: Database, server: RpcServer) -> AsyncIterator[Callable[[], bool]]:
     """Yields its readiness."""
     settings = runtime.settings
-    callers = {key_hash(settings.reveal("policy_key")): configured_caller(Scope.POLICY)}
-
-    async def authenticate(key: str) -> Caller | None:
-        return callers.get(key_hash(key))
-
-    # Compiles the user agent patterns now, not within the first call's deadline.
-    checked_capture(b'{"userAgent": "Mozilla/5.0", "components": {}}')
-    references = References(database)
-    services = {detector_pb2.DESCRIPTOR.services_by_name["DetectorService"]: DetectorApi(references)}
-    async with connect(
-        settings, "policy", settings.policy_address, settings.reveal("detector_key"), _POLICY_SECONDS
-    ) as policy:
-        observer = Observer(runtime, database, references, ObservationReader(policy, settings.required_origins()))
+    authenticate, origins = only_policy(settings.reveal("policy_key")), settings.required_origins()
+    async with (
+        connect(
+            settings, "policy", settings.policy_address, settings.reveal("detector_key"), _POLICY_SECONDS
+        ) as policy,
+        serving_model(runtime, database) as batcher,
+    ):
+        references, comparer = References(database), Comparer(batcher, runtime.metrics)
+        services = {detector_pb2.DESCRIPTOR.services_by_name["DetectorService"]: DetectorApi(references, comparer)}
+        observer = Observer(runtime, database, references, comparer, ObservationReader(policy, origins))
         async with (
             database.watching(runtime.metrics) as ready,
             runtime.bus.consuming(

@@ -75,7 +75,8 @@ def _parse(data: bytes) -> object:
     except UnicodeDecodeError as error:
         raise CaptureError(f"not Unicode text at byte {error.start}: save it as UTF-8") from None
     except orjson.JSONDecodeError as error:
-        raise CaptureError(f"not JSON at line {error.lineno}, column {error.colno}: {error.msg}") from None
+        line = f"line {error.lineno}, " if b"\n" in data else ""
+        raise CaptureError(f"not JSON at {line}column {error.colno}: {error.msg}") from None
 
 
 def _unwrap(components: object) -> tuple[Dialect, dict[str, object]]:

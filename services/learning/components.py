@@ -148,14 +148,17 @@ def brands_v2(components: Components) -> frozenset[str] | None:
     return frozenset(name for name in listed if name and name.endswith(" PDF Plugin")) or None
 
 
+def user_agent(components: Components) -> str:
+    return (text(components.get("userAgent")) or "")[:_LONGEST_NAME]
+
+
 def claim(components: Components) -> str | None:
     """The browser and maker of system that the user agent names, less what "desktop site" mode changes."""
-    user_agent = (text(components.get("userAgent")) or "")[:_LONGEST_NAME]
-    browser = ua_parser.parse_user_agent(user_agent) if user_agent else None
+    browser = ua_parser.parse_user_agent(agent) if (agent := user_agent(components)) else None
     if browser is None:
         return None
     family = re.sub(r"Mobile|Headless|iOS| ", "", browser.family)
-    system = "windows" if "Windows" in user_agent else "apple" if "Mac OS" in user_agent else "unix"
+    system = "windows" if "Windows" in agent else "apple" if "Mac OS" in agent else "unix"
     return f"{family} {system}"
 
 

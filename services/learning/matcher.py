@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from .attributes import ATTRIBUTES, Attribute, Cause, Group
+from .attribute import Cause, Group, Matched
+from .attributes import MATCHED
 from .captures import Dialect, Fingerprint, is_gap
 from .levels import Level
 
@@ -57,18 +58,18 @@ class Comparison:
 
 @dataclass(frozen=True, slots=True)
 class _Finding:
-    attribute: Attribute
+    attribute: Matched
     level: Level
     bits: float
 
 
 def compare(older: Fingerprint, newer: Fingerprint) -> Comparison:
     """Pure. Not symmetric: only `newer` can withhold what the other showed."""
-    graded: list[tuple[Attribute, Level]] = []
-    hidden: list[Attribute] = []
-    suspect: list[Attribute] = []
+    graded: list[tuple[Matched, Level]] = []
+    hidden: list[Matched] = []
+    suspect: list[Matched] = []
     unweighed: list[Evidence] = []
-    for attribute, before, after in zip(ATTRIBUTES, older.values, newer.values, strict=True):
+    for attribute, before, after in zip(MATCHED, older.values, newer.values, strict=False):
         comparable = attribute.portable or older.dialect is newer.dialect
         missing = before is None or (is_gap(before, after) if comparable else after is None)
         if comparable and not missing:
@@ -90,10 +91,10 @@ def compare(older: Fingerprint, newer: Fingerprint) -> Comparison:
     return Comparison(likeness, _score(findings), (*weighed, *unweighed), summary)
 
 
-def _weigh(graded: Iterable[tuple[Attribute, Level]]) -> list[_Finding]:
+def _weigh(graded: Iterable[tuple[Matched, Level]]) -> list[_Finding]:
     """Gives each grade its bits, heaviest first, so that what moves together does not count many times."""
     findings = []
-    events: dict[Cause, list[tuple[Attribute, Level]]] = defaultdict(list)
+    events: dict[Cause, list[tuple[Matched, Level]]] = defaultdict(list)
     shares: dict[tuple[Group, bool], float] = {}
     for attribute, level in sorted(graded, key=lambda grade: -abs(grade[1].bits)):
         if level.bits < 0 and attribute.cause.everyday:
@@ -110,7 +111,7 @@ def _weigh(graded: Iterable[tuple[Attribute, Level]]) -> list[_Finding]:
 
 
 def _judge(
-    findings: Sequence[_Finding], at_worst: Sequence[_Finding], hidden: Sequence[Attribute]
+    findings: Sequence[_Finding], at_worst: Sequence[_Finding], hidden: Sequence[Matched]
 ) -> tuple[Likeness, str]:
     agreeing = [finding.attribute for finding in findings if finding.bits > 0]
     differing = [finding for finding in findings if finding.level.name == "different"]
@@ -153,10 +154,10 @@ def _score(findings: Iterable[_Finding]) -> float:
     return sum((finding.bits for finding in findings), 0.0)
 
 
-def _worth(attribute: Attribute) -> float:
+def _worth(attribute: Matched) -> float:
     return attribute.levels[0].bits
 
 
-def _list(attributes: Iterable[Attribute]) -> str:
+def _list(attributes: Iterable[Matched]) -> str:
     names = [attribute.name for attribute in attributes][:3]
     return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)

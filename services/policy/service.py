@@ -15,12 +15,13 @@ from ..common.rpc_client import connect
 from ..common.rpc_server import RpcServer
 from ..common.runtime import Runtime
 from ..common.store import Database
-from ..v1 import admin_pb2, browser_pb2, decision_pb2, session_pb2
+from ..v1 import admin_pb2, browser_pb2, decision_pb2, model_pb2, session_pb2
 from .announcing import publish_announcements
 from .api.admin import AdminApi
 from .api.authentication import Authenticator
 from .api.browsers import BrowserApi, KeyApi
 from .api.decisions import DecisionApi
+from .api.models import ModelApi
 from .api.sessions import SessionApi
 from .audit.chain import ChainKey
 from .audit.log import AuditLog
@@ -41,7 +42,7 @@ from .state.writer import Writer
 from .verdicts import apply_verdicts, read_verdict
 from .visits import Visits
 
-_IDENTIFY_SECONDS = 1
+_IDENTIFY_SECONDS, _TRAINER_SECONDS = 1, 30
 
 
 @asynccontextmanager
@@ -60,11 +61,9 @@ async def run_policy(runtime: Runtime, database: Database, server: RpcServer) ->
         limit = int(settings.outbox_megabytes * 1_000_000)
         outbox = stack.enter_context(closing(Outbox(settings.data_dir / settings.outbox_file, limit, chain_key)))
         metrics.outbox_bytes.set_function(lambda: outbox.size)
-        detector = await enter(
-            connect(
-                settings, "the detector", settings.detector_address, settings.reveal("policy_key"), _IDENTIFY_SECONDS
-            )
-        )
+        key = settings.reveal("policy_key")
+        detector = await enter(connect(settings, "the detector", settings.detector_address, key, _IDENTIFY_SECONDS))
+        trainer = await enter(connect(settings, "the trainer", settings.trainer_address, key, _TRAINER_SECONDS))
         await enter(replica.following())
         parts = Parts(
             runtime=runtime,
@@ -112,6 +111,7 @@ async def run_policy(runtime: Runtime, database: Database, server: RpcServer) ->
             browser_pb2.DESCRIPTOR.services_by_name["BrowserService"]: BrowserApi(parts),
             browser_pb2.DESCRIPTOR.services_by_name["KeyService"]: KeyApi(parts),
             admin_pb2.DESCRIPTOR.services_by_name["AdminService"]: AdminApi(parts),
+            model_pb2.DESCRIPTOR.services_by_name["ModelService"]: ModelApi(writer, trainer),
         }
         await enter(server.serving(services, Authenticator(settings, replica), ready))
         yield ready

@@ -1,7 +1,7 @@
 """Keeps the fingerprints of trusted browsers, but so few of each that no one subject can sway a model."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -9,13 +9,17 @@ import sqlalchemy as sa
 from ..common.store import Database
 from ..learning.events import check_event, checked_capture
 from ..v1.events_pb2 import Change, Example
+from .job import ExampleLine
 from .tables import examples
 
 PER_BROWSER, PER_SUBJECT = 4, 16
+MOST_PER_RUN = 50_000
+_PAGE = 500
 
 _KEY = examples.primary_key.columns
+_TIME, _IS_EXAMPLE = examples.c.time_ms, sa.func.length(examples.c.capture) > 0
 _NEWEST_FIRST = (
-    sa.select(*_KEY, (sa.func.length(examples.c.capture) == 0).label("removal"))
+    sa.select(*_KEY, (~_IS_EXAMPLE).label("removal"))
     .where(examples.c.pseudonym.in_(sa.bindparam("pseudonyms", expanding=True)))
     .order_by(examples.c.revision.desc())
 )
@@ -41,6 +45,21 @@ class Examples:
     async def handle_changes(self, changes: Sequence[Change]) -> None:
         """A browser is often revoked because it was a thief's."""
         await self._store([_row(change, b"") for change in changes if change.HasField("browser_removed")])
+
+    async def span_ms(self) -> tuple[int, int]:
+        """The times of the oldest and the newest, or zeros."""
+        [row] = await self._database.rows(sa.select(sa.func.min(_TIME), sa.func.max(_TIME)).where(_IS_EXAMPLE))
+        return row[0] or 0, row[1] or 0
+
+    async def newest(self) -> AsyncIterator[ExampleLine]:
+        """What a run learns from. It reads in short queries, so the reader may take its time."""
+        cut = sa.select(_TIME).where(_IS_EXAMPLE).order_by(_TIME.desc()).offset(MOST_PER_RUN - 1).limit(1)
+        recent = (oldest.time_ms <= _TIME for oldest in await self._database.rows(cut))
+        page = first = sa.select(examples).where(_IS_EXAMPLE, *recent).order_by(*_KEY).limit(_PAGE)
+        while rows := await self._database.rows(page):
+            for row in rows:
+                yield ExampleLine.model_validate(row, from_attributes=True)
+            page = first.where(sa.tuple_(*_KEY) > (row.pseudonym, row.browser_id, row.revision))
 
     async def _store(self, rows: Sequence[dict[str, Any]]) -> None:
         if not rows:

@@ -1,4 +1,4 @@
-"""The trainer's tables. common/migrations creates them."""
+"""The trainer's tables, but for the registry's. common/migrations creates them."""
 
 import sqlalchemy as sa
 
@@ -16,4 +16,18 @@ examples = table(
     revision=Number,
     time_ms=Number,
     capture=Bytes,
+)
+
+# `model` is the number that it published, or 0.
+training_runs = table(
+    metadata,
+    "training_runs",
+    "id",
+    id=Number,
+    start_ms=Number,
+    lease_ms=Number,
+    outcome=Text,
+    message=Text,
+    percent=Number,
+    model=Number,
 )

@@ -35,6 +35,8 @@ class _LikenessEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Likeness.Val
     """Plainly another browser."""
     LIKENESS_WITHHELD: _Likeness.ValueType  # 4
     """Too little was shown, or too much has changed, to tell."""
+    LIKENESS_SPOOFED: _Likeness.ValueType  # 5
+    """Its engine is not the one that it claims, and no step-up has accepted that."""
 
 class Likeness(_Likeness, metaclass=_LikenessEnumTypeWrapper): ...
 
@@ -47,6 +49,8 @@ LIKENESS_CONTRADICTION: Likeness.ValueType  # 3
 """Plainly another browser."""
 LIKENESS_WITHHELD: Likeness.ValueType  # 4
 """Too little was shown, or too much has changed, to tell."""
+LIKENESS_SPOOFED: Likeness.ValueType  # 5
+"""Its engine is not the one that it claims, and no step-up has accepted that."""
 Global___Likeness: _TypeAlias = Likeness  # noqa: Y015
 
 @_typing.final
@@ -101,6 +105,47 @@ class IdentifyRequest(_message.Message):
 Global___IdentifyRequest: _TypeAlias = IdentifyRequest  # noqa: Y015
 
 @_typing.final
+class Classification(_message.Message):
+    """What the classifier makes of a fingerprint. Names are in lower case, and empty when unknown."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CLAIMED_FAMILY_FIELD_NUMBER: _builtins.int
+    CLAIMED_ENGINE_FIELD_NUMBER: _builtins.int
+    DETECTED_FAMILY_FIELD_NUMBER: _builtins.int
+    DETECTED_ENGINE_FIELD_NUMBER: _builtins.int
+    CONFIDENCE_FIELD_NUMBER: _builtins.int
+    GENUINE_FIELD_NUMBER: _builtins.int
+    SPOOFED_FIELD_NUMBER: _builtins.int
+    claimed_family: _builtins.str
+    claimed_engine: _builtins.str
+    detected_family: _builtins.str
+    detected_engine: _builtins.str
+    confidence: _builtins.float
+    """The detected engine's probability."""
+    genuine: _builtins.bool
+    """False for noise, and for attributes that no browser has together."""
+    spoofed: _builtins.bool
+    def __init__(
+        self,
+        *,
+        claimed_family: _builtins.str = ...,
+        claimed_engine: _builtins.str = ...,
+        detected_family: _builtins.str = ...,
+        detected_engine: _builtins.str = ...,
+        confidence: _builtins.float = ...,
+        genuine: _builtins.bool = ...,
+        spoofed: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claimed_engine", b"claimed_engine", "claimed_family", b"claimed_family", "confidence", b"confidence", "detected_engine", b"detected_engine", "detected_family", b"detected_family", "genuine", b"genuine", "spoofed", b"spoofed"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Classification: _TypeAlias = Classification  # noqa: Y015
+
+@_typing.final
 class Comparison(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -110,6 +155,7 @@ class Comparison(_message.Message):
     EVIDENCE_FIELD_NUMBER: _builtins.int
     SUMMARY_FIELD_NUMBER: _builtins.int
     MODEL_VERSION_FIELD_NUMBER: _builtins.int
+    CLASSIFICATION_FIELD_NUMBER: _builtins.int
     browser_id: _builtins.str
     likeness: Global___Likeness.ValueType
     score: _builtins.float
@@ -117,8 +163,13 @@ class Comparison(_message.Message):
     summary: _builtins.str
     """The result in a sentence. It holds no value from either fingerprint."""
     model_version: _builtins.str
+    """The matcher's version and the classifier's, joined by `+`."""
     @_builtins.property
     def evidence(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.Evidence]: ...
+    @_builtins.property
+    def classification(self) -> Global___Classification:
+        """Of the newer fingerprint."""
+
     def __init__(
         self,
         *,
@@ -128,10 +179,11 @@ class Comparison(_message.Message):
         evidence: _abc.Iterable[_types_pb2.Evidence] | None = ...,
         summary: _builtins.str = ...,
         model_version: _builtins.str = ...,
+        classification: Global___Classification | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["classification", b"classification"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["browser_id", b"browser_id", "evidence", b"evidence", "likeness", b"likeness", "model_version", b"model_version", "score", b"score", "summary", b"summary"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["browser_id", b"browser_id", "classification", b"classification", "evidence", b"evidence", "likeness", b"likeness", "model_version", b"model_version", "score", b"score", "summary", b"summary"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -199,6 +199,30 @@ class Example(_message.Message):
 Global___Example: _TypeAlias = Example  # noqa: Y015
 
 @_typing.final
+class ModelAnnouncement(_message.Message):
+    """Topic `models`: the serving model has changed. Detectors read the registry, not this."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERSION_FIELD_NUMBER: _builtins.int
+    CHECKSUM_FIELD_NUMBER: _builtins.int
+    version: _builtins.str
+    checksum: _builtins.str
+    def __init__(
+        self,
+        *,
+        version: _builtins.str = ...,
+        checksum: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checksum", b"checksum", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ModelAnnouncement: _TypeAlias = ModelAnnouncement  # noqa: Y015
+
+@_typing.final
 class DeadLetter(_message.Message):
     """Topic `dead_letters`: a message that a consumer could not read, whole."""
 

@@ -1,4 +1,5 @@
 import json
+from functools import partial
 
 import pytest
 import typer
@@ -7,12 +8,16 @@ from typer.testing import CliRunner
 from kenward.cli import fingerprint
 from kenward.common.errors import BadInput
 from tests.captures import CHROMIUM, FIREFOX, altered
+from tests.population import AGENTS
 
 
-def compare(*arguments):
+def run(*arguments):
     app = typer.Typer()
     app.add_typer(fingerprint.app, name="fingerprint")
-    return CliRunner().invoke(app, ["fingerprint", "compare", *map(str, arguments)], catch_exceptions=False)
+    return CliRunner().invoke(app, ["fingerprint", *map(str, arguments)], catch_exceptions=False)
+
+
+compare, classify = partial(run, "compare"), partial(run, "classify")
 
 
 @pytest.mark.parametrize(
@@ -27,9 +32,9 @@ def compare(*arguments):
 )
 def test_only_a_match_is_the_same_browser(tmp_path, newer, likeness):
     (tmp_path / "b.json").write_bytes(newer)
-    run = compare(CHROMIUM, tmp_path / "b.json", "--json")
-    result = json.loads(run.stdout)
-    assert run.exit_code == 0
+    ran = compare(CHROMIUM, tmp_path / "b.json", "--json")
+    result = json.loads(ran.stdout)
+    assert ran.exit_code == 0
     assert (result["likeness"], result["same_browser"]) == (likeness, likeness == "match")
     assert sum(row["bits"] for row in result["evidence"]) == pytest.approx(result["score"])
 
@@ -47,3 +52,37 @@ def test_bad_input_names_the_file_and_the_cause(tmp_path, content, cause):
         (tmp_path / "a.json").write_bytes(content)
     with pytest.raises(BadInput, match=f"a.json: {cause}"):
         compare(tmp_path / "a.json", CHROMIUM)
+
+
+LINES = [altered(CHROMIUM).decode(), altered(FIREFOX, AGENTS["Edge"][2]).decode(), '{"components": {}}']
+
+
+@pytest.mark.parametrize(("encoding", "between"), [("utf-8", "\n"), ("utf-8-sig", "\r\n\r\n"), ("utf-16", "\r\n")])
+def test_each_line_is_classified_however_the_file_was_saved(tmp_path, encoding, between):
+    (tmp_path / "a.jsonl").write_bytes((between + between.join(LINES)).encode(encoding))
+    results = map(json.loads, classify(tmp_path / "a.jsonl", "--json").stdout.splitlines())
+    assert [(one["claimed"], one["detected"], one["spoofed"]) for one in results] == [
+        ("chrome", "chrome", False),
+        ("edge", "firefox", True),
+        ("unknown", "unknown", False),
+    ]
+
+
+def test_one_capture_may_take_many_lines():
+    assert classify(FIREFOX).stdout.startswith("not spoofed  claims firefox on gecko; looks like firefox on gecko")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "a: it is empty"),
+        (f"{LINES[0]}\n\n{{\n", "a:3: not JSON"),
+        ("[]", "a:1: not a capture"),
+        ("{\n", "a: not JSON"),
+    ],
+    ids=range(4),
+)
+def test_what_cannot_be_classified_is_named(tmp_path, content, cause):
+    (tmp_path / "a").write_text(content)
+    with pytest.raises(BadInput, match=cause):
+        classify(tmp_path / "a")

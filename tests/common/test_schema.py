@@ -6,6 +6,7 @@ from alembic.migration import MigrationContext
 from kenward.common.errors import BadInput
 from kenward.common.migrations import migrate
 from kenward.detector import tables as detector
+from kenward.learning import registry
 from kenward.policy import tables as policy
 from kenward.trainer import tables as trainer
 
@@ -16,7 +17,7 @@ async def test_the_migrations_make_the_tables_that_the_services_use(kenward):
             MigrationContext.configure(
                 connection, opts={"include_name": lambda name, *_: "_week_" not in (name or "")}
             ),
-            [policy.metadata, detector.metadata, trainer.metadata],
+            [policy.metadata, detector.metadata, trainer.metadata, registry.metadata],
         )
 
     async with kenward.database.read() as connection:

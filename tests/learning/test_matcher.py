@@ -5,7 +5,7 @@ from pathlib import Path
 import orjson
 import pytest
 
-from kenward.learning.attributes import ATTRIBUTES
+from kenward.learning.attributes import MATCHED
 from kenward.learning.captures import read_capture
 from kenward.learning.matcher import Likeness, compare
 from tests.captures import CHROMIUM, FIREFOX, altered
@@ -161,7 +161,7 @@ def test_a_low_score_is_no_match_though_every_change_is_an_everyday_one():
 @pytest.mark.parametrize("values", [OTHER_MACHINE, EVERYDAY["travel"], {"fonts": OTHER_FONTS}])
 def test_the_evidence_explains_the_score_and_the_summary_quotes_no_value(values):
     comparison = after(CHROMIUM, **values)
-    assert sorted(row.attribute for row in comparison.evidence) == sorted(row.name for row in ATTRIBUTES)
+    assert sorted(row.attribute for row in comparison.evidence) == sorted(row.name for row in MATCHED)
     assert sum(row.bits for row in comparison.evidence) == pytest.approx(comparison.score)
     assert min(comparison.evidence, key=lambda row: row.bits).attribute in comparison.summary
     assert re.fullmatch(r"This [a-z ,:]+\.", comparison.summary)
@@ -169,7 +169,7 @@ def test_the_evidence_explains_the_score_and_the_summary_quotes_no_value(values)
 
 def test_the_manual_gives_the_weights_in_use():
     manual = (Path(__file__).parents[2] / "docs" / "fingerprints.md").read_text()
-    for row in ATTRIBUTES:
+    for row in MATCHED:
         same, different = row.levels[0], row.levels[-1]
         figures = f"{same.m:.4g} | {same.u:.2f} | {same.bits:+.1f} | {different.bits:+.1f}"
         assert f"| {row.name} | {row.group.name.lower()} | {row.cause.name.lower()} | {figures} |" in manual

@@ -8,7 +8,7 @@ from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
 from kenward.client import AsyncClient
 from kenward.policy.tables import metadata
-from kenward.v1 import admin_pb2, browser_pb2, decision_pb2, detector_pb2, session_pb2
+from kenward.v1 import admin_pb2, browser_pb2, decision_pb2, detector_pb2, model_pb2, session_pb2
 from tests.embedded import refusal
 
 CHECK = "/kenward.v1.DecisionService/Check"
@@ -17,7 +17,7 @@ SCOPES = {
     "SessionService": {"sessions"},
     "BrowserService": {"collector"},
     "KeyService": {"collector", "detector"},
-    "DetectorService": {"policy"},
+    "ModelService": {"admin"},
     "Check": {"decide"},
     "CreateLabel": {"labels"},
 }
@@ -37,8 +37,10 @@ async def test_each_key_opens_only_the_calls_of_its_scope(kenward):
     for scope in ("decide", "sessions", "labels", "admin"):
         keys[scope] = (await kenward.admin.create_api_key("app", [scope])).key
     keys |= {"none": "", "wrong": kenward.key[:-1] + "x"}
-    for module in (admin_pb2, browser_pb2, decision_pb2, detector_pb2, session_pb2):
-        address = kenward.runtime.settings.detector_address if module is detector_pb2 else kenward.address
+    served = [(one, kenward.address, None) for one in (admin_pb2, browser_pb2, decision_pb2, model_pb2, session_pb2)]
+    settings = kenward.runtime.settings
+    served += [(detector_pb2, settings.detector_address, {"policy"}), (model_pb2, settings.trainer_address, {"policy"})]
+    for module, address, only in served:
         for service in module.DESCRIPTOR.services_by_name.values():
             for method in service.methods:
                 causes = {
@@ -46,7 +48,7 @@ async def test_each_key_opens_only_the_calls_of_its_scope(kenward):
                     for scope, key in keys.items()
                 }
                 admitted = {scope for scope, why in causes.items() if why not in ("key_invalid", "scope_missing")}
-                assert admitted == SCOPES.get(method.name, SCOPES.get(service.name)), method.name
+                assert admitted == (only or SCOPES.get(method.name, SCOPES.get(service.name))), method.name
                 assert "internal" not in causes.values(), method.name
 
 

@@ -36,7 +36,11 @@ async def test_a_forged_fingerprint_earns_no_more_than_familiar(kenward, owner):
 async def test_a_detector_that_matches_everything_trusts_nothing(kenward, owner, monkeypatch):
     thief = kenward.agent(FIREFOX)
     answers = iter([owner.browser_id, thief.browser_id])
-    monkeypatch.setattr(identify, "to_wire", lambda *_: Comparison(browser_id=next(answers), likeness=LIKENESS_MATCH))
+
+    async def match(*_):
+        return [Comparison(browser_id=next(answers), likeness=LIKENESS_MATCH)]
+
+    monkeypatch.setattr(identify.Comparer, "compare", match)
     assert (await kenward.log_in(agent=thief)).trust == "familiar"
     assert (await kenward.log_in(agent=thief)).trust != "trusted"
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from tests.captures import FIREFOX
 from tests.system import demo_process
 
 ROOT = Path(__file__).parents[2]
@@ -57,6 +58,7 @@ def test_the_demo_runs_from_an_install(kind, source, wheel, tmp_path, monkeypatc
     with demo_process.DemoProcess(tmp_path) as demo, httpx.Client(base_url=demo.url, trust_env=False) as http:
         assert "director" in http.get("/login").text
         assert "dpop+jwt" in http.get("/kenward/agent.js").text
+    assert "looks like firefox" in run(programs / "kenward", "fingerprint", "classify", FIREFOX)
     run(programs / "kenward", "init", "fresh")
     run(programs / "kenward", "policy", "test", "fresh/policy.yaml", "fresh/policy.test.yaml")
 

@@ -3,13 +3,14 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import aclosing, asynccontextmanager, suppress
+from functools import partial
 
-from ..bus import Message, Subscription, Topic
+from ..bus import EVERY_REPLICA, Message, Subscription, Topic
 from ..jobs import repeating, until_done
 from ..metrics import Metrics
 from ..settings import Settings
 from .cluster import Cluster
-from .consumer import consume
+from .consumer import consume, listen
 from .offsets import GroupOffsets
 from .producer import Producer
 
@@ -42,6 +43,10 @@ class KafkaBus:
                 await asyncio.wait_for(asyncio.gather(*tasks), _STOP_SECONDS)
 
     async def _keep_consuming(self, subscription: Subscription, stopping: asyncio.Event) -> None:
+        if subscription.group == EVERY_REPLICA:
+            work = partial(listen, self._cluster, subscription, stopping)
+            await until_done(f"consume_{subscription.topic}", work, self._metrics, stopping)
+            return
         offsets = GroupOffsets(self._cluster, subscription)
         lag = self._metrics.consumer_lag.labels(subscription.topic, subscription.group)
 

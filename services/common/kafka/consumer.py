@@ -44,3 +44,21 @@ async def consume(
         raise Refusal(Cause.UNAVAILABLE, f"Kafka failed: {error}") from None
     finally:
         await stop_client(consumer)
+
+
+async def listen(cluster: Cluster, subscription: Subscription, stopping: asyncio.Event) -> None:
+    """In no group, and from the start of the topic each time."""
+    topic = cluster.topic(subscription.topic)
+    consumer = AIOKafkaConsumer(**cluster.client_options(), auto_offset_reset="earliest")
+    try:
+        await consumer.start()
+        if topic not in await consumer.topics():
+            raise KafkaError(f"there is no topic {topic}; run `kenward migrate`")
+        consumer.subscribe([topic])
+        while not stopping.is_set():
+            for records in (await consumer.getmany(timeout_ms=500)).values():
+                await subscription.handle([message_of(record.key, record.value) for record in records])
+    except KafkaError as error:
+        raise Refusal(Cause.UNAVAILABLE, f"Kafka failed: {error}") from None
+    finally:
+        await stop_client(consumer)

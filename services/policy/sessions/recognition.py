@@ -7,6 +7,7 @@ import structlog
 from ...common.errors import Refusal
 from ...common.metrics import Metrics
 from ...common.rpc_client import Peer
+from ...common.verdicts import VERDICTS
 from ...v1 import detector_pb2 as wire
 from ...v1.detector_pb2_grpc import DetectorServiceStub
 from ..state.memory import State
@@ -46,7 +47,7 @@ class Judgement:
         if own and comparison and shown.digest != own.fingerprint and not own.verdict:
             if comparison.likeness in (wire.LIKENESS_MATCH, wire.LIKENESS_PLAUSIBLE):
                 accept_fingerprint(write, subject, replace(own, name=session.browser_name), shown)
-            elif comparison.likeness == wire.LIKENESS_CONTRADICTION:
+            elif comparison.likeness in VERDICTS:
                 pass_verdict(write, subject, own, comparison, metrics)
         if best := comparisons.get(resembles) or next(iter(comparisons.values()), None):
             write.audit("judge_fingerprint", subject, best, session_id=session.id)

@@ -23,7 +23,7 @@ class Load:
         self.observations = set()  # acknowledged
         self.decisions = []  # answered
         self.wrongly_allowed = []
-        self.done = Counter()
+        self.done, self.failed = Counter(), Counter()
 
     @asynccontextmanager
     async def running(self):
@@ -60,8 +60,10 @@ class Load:
 
     async def _repeat(self, step, pause):
         while not self._stopping:
+            succeeded = False
             with suppress(KenwardError, httpx.TransportError):
-                self.done[step.__name__] += bool(await step())
+                succeeded = await step()
+            (self.done if succeeded else self.failed)[step.__name__] += 1
             await asyncio.sleep(pause)
 
     async def _observe(self):

@@ -125,6 +125,30 @@ def upgrade() -> None:
         time_ms=Number,
         capture=Bytes,
     )
+    table(
+        schema,
+        "training_runs",
+        "id",
+        id=Number,
+        start_ms=Number,
+        lease_ms=Number,
+        outcome=Text,
+        message=Text,
+        percent=Number,
+        model=Number,
+    )
+    table(
+        schema,
+        "models",
+        "number",
+        number=Number,
+        parent=Number,
+        create_ms=Number,
+        checksum=Text,
+        summary=Json,
+        file=Bytes,
+    )
+    table(schema, "serving_model", "id", id=Number, number=Number)
     schema.tables["audit_records"].dialect_kwargs["postgresql_partition_by"] = "RANGE (time_ms)"
     schema.create_all(op.get_bind(), checkfirst=False)
     op.create_index("audit_records_by_time", "audit_records", ["time_ms"])
@@ -133,6 +157,7 @@ def upgrade() -> None:
     op.create_index("audit_chains_by_number", "audit_chains", ["number"], unique=True)
     op.create_index("observations_by_subject", "observations", ["pseudonym", "waiting"])
     op.create_index("observations_by_time", "observations", ["received_ms"])
+    op.bulk_insert(schema.tables["serving_model"], [{"id": 1, "number": 0}])
     op.bulk_insert(
         schema.tables["head"],
         [{"id": 1, "revision": 0, "change_id": "", "parent_id": "", "secret_check": ""}],

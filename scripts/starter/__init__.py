@@ -1,0 +1,1 @@
+"""Rebuilds what the wheel ships in services/learning/starter."""

@@ -1,0 +1,27 @@
+"""`make starter`: trains the model that ships in the wheel."""
+
+import argparse
+from pathlib import Path
+
+import torch
+
+from kenward.learning.manifest import STARTER, checksum_of
+from kenward.trainer.candidates import make_candidate
+from kenward.trainer.fitting import recipe_for
+
+from . import datasets
+from .rows import starter_split
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("lab", type=Path, help="fingerprintjs2_lab.jsonl")
+parser.add_argument("traffic", type=Path, help="user-agents.json")
+parser.add_argument("--seed", type=int, default=0)
+options = parser.parse_args()
+
+torch.set_num_threads(1)
+rows = starter_split(datasets.lab(options.lab), options.traffic, options.seed)
+model = make_candidate(recipe_for("compact", options.seed), rows)
+STARTER.write_bytes(file := model.to_file())
+print(f"{len(file):,} bytes, SHA-256 {checksum_of(file)}, augmentation: {model.manifest.augmentation}")
+for name, value in model.manifest.metrics.items():
+    print(f"{name:<26} {value:g}")

@@ -1,0 +1,34 @@
+"""Makes a model's file ready to serve: verified, warm, and on its device."""
+
+from functools import cache
+
+import numpy as np
+import torch
+
+from .captures import Fingerprint, read_capture
+from .classifier import Classifier
+from .manifest import STARTER, ModelError, checksum_of
+from .model import read_model
+from .runners import BATCH, fastest, runners_on
+
+
+@cache
+def references() -> tuple[Fingerprint, ...]:
+    """Honest Chromium, Firefox and WebKit, set up in several ways. No model that is served calls one spoofed."""
+    return tuple(map(read_capture, STARTER.with_name("references.jsonl").read_bytes().splitlines()))
+
+
+def load_classifier(file: bytes, checksum: str, version: str, device: torch.device) -> Classifier:
+    """Raises ModelError. It blocks for as long as it takes to try every runner."""
+    if checksum_of(file) != checksum:
+        raise ModelError("its file does not match its checksum")
+    model = read_model(file)
+    classifier = Classifier(model, version)
+    probe = np.resize(classifier.encode(references())[0], (BATCH, model.manifest.schema.width))
+    if not np.isfinite(classifier.exact.logits(probe)).all():
+        raise ModelError("its outputs are not all numbers")
+    runners = list(runners_on(device, model.network, model.manifest.schema.width))
+    classifier.runner = fastest(runners, classifier.exact, probe)
+    if any(one.spoofed for one in classifier.classify(references())):
+        raise ModelError("it calls an honest browser spoofed")
+    return classifier

@@ -1,0 +1,60 @@
+"""One training run, in a process of its own, so that its memory and its failures go with it. It reaches no store."""
+
+import os
+import sys
+import threading
+
+import torch
+
+from ..common.errors import BadInput
+from ..learning.captures import read_capture
+from ..learning.loading import load_classifier
+from ..learning.manifest import ModelError
+from ..learning.runners import find_device
+from .dataset import Sample
+from .fitting import recipe_for
+from .job import ExampleLine, Job, Report
+from .outcomes import CannotTrain, Outcome
+from .pipeline import train
+
+
+def _send(report: Report) -> None:
+    sys.stdout.buffer.write(report.to_line())
+    sys.stdout.buffer.flush()
+
+
+def _exit_with_the_trainer() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+def _run() -> bytes:
+    lines = iter(sys.stdin.buffer.readline, b"\n")
+    job = Job.model_validate_json(next(lines))
+    examples = map(ExampleLine.model_validate_json, lines)
+    samples = [
+        Sample(read_capture(one.capture), one.pseudonym, f"{one.pseudonym} {one.browser_id}", one.time_ms)
+        for one in examples
+    ]
+    threading.Thread(target=_exit_with_the_trainer, daemon=True).start()
+    recipe = recipe_for(job.network, job.seed, find_device(job.device).type)
+    serving = load_classifier(job.serving_file, job.serving_checksum, "", torch.device("cpu"))
+
+    def progress(stage: str, share: float) -> None:
+        _send(Report(outcome=Outcome.RUNNING, message=stage, share=share))
+
+    return train(recipe, samples, serving, job.accept_disputed, progress)
+
+
+if __name__ == "__main__":
+    # It may share a machine with services that answer requests. One thread also makes a seed repeatable.
+    os.nice(10)
+    torch.set_num_threads(1)
+    try:
+        _send(Report(outcome=Outcome.PUBLISHED, file=_run()))
+    except CannotTrain as error:
+        _send(Report(outcome=error.outcome, message=str(error)))
+    except ModelError as error:
+        _send(Report(outcome=Outcome.FAILED, message=f"the serving model cannot be used: {error}; roll it back"))
+    except BadInput as error:
+        _send(Report(outcome=Outcome.FAILED, message=str(error)))

@@ -1,0 +1,89 @@
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kenward.common.errors import BadInput
+from kenward.learning.loading import load_classifier
+from kenward.learning.manifest import STARTER, ModelError, checksum_of
+from kenward.learning.model import read_model
+from kenward.learning.runners import find_device
+from tests.population import mislabelled_model
+
+FILE = STARTER.read_bytes()
+
+
+def load(file, checksum=None):
+    return load_classifier(file, checksum or checksum_of(file), "v1", torch.device("cpu"))
+
+
+def with_manifest(**changes):
+    model = read_model(FILE)
+    return replace(model, manifest=replace(model.manifest, **changes)).to_file()
+
+
+def with_weights(value):
+    model = read_model(FILE)
+    for weights in model.network.parameters():
+        weights.data.fill_(value)
+    return model.to_file()
+
+
+BAD = {
+    "not a Kenward model": lambda: b"",
+    "damaged": lambda: FILE[:-10],
+    "it has format 2": lambda: FILE.replace(b'format\\":1', b'format\\":2'),
+    "its network is not one": lambda: with_manifest(network="transformer"),
+    "do not fit": lambda: with_manifest(classes=(("a", "b"), ("c", "d"))),
+    'the attribute "audix"': lambda: FILE.replace(b'\\"audio\\"', b'\\"audix\\"'),
+    "weights are not all numbers": lambda: with_weights(float("nan")),
+    "outputs are not all numbers": lambda: with_weights(1e30),
+    "calls an honest browser spoofed": mislabelled_model,
+}
+
+
+@pytest.mark.parametrize("cause", BAD)
+def test_a_bad_model_is_refused_with_its_cause(cause):
+    with pytest.raises(ModelError, match=cause):
+        load(BAD[cause]())
+
+
+def test_a_changed_weight_fails_the_checksum():
+    with pytest.raises(ModelError, match="checksum"):
+        load(FILE[:-1] + bytes([FILE[-1] ^ 1]), checksum_of(FILE))
+
+
+@given(st.integers(0, int.from_bytes(FILE[:8], "little")), st.sampled_from(b'0-9"[]{},: e\xff'))
+def test_damage_to_the_header_is_harmless_or_refused(place, byte):
+    try:
+        classifier = load(FILE[:place] + bytes([byte]) + FILE[place + 1 :])
+    except ModelError:
+        return
+    assert classifier.model.manifest.network == "compact"
+
+
+def test_a_file_is_written_again_unchanged():
+    assert read_model(FILE).to_file() == FILE
+
+
+def test_asking_for_cuda_where_there_is_none_is_an_error(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert find_device("auto").type == "cpu"
+    with pytest.raises(BadInput, match="KENWARD_DEVICE"):
+        find_device("cuda")
+
+
+def test_the_model_benchmark_imports_nothing_but_torch_numpy_and_safetensors():
+    script = """
+import sys, numpy, safetensors.torch, torch
+before = set(sys.modules)
+import benchmarks.model
+print(*sorted({name.partition(".")[0] for name in sys.modules.keys() - before} - sys.stdlib_module_names))
+"""
+    imported = subprocess.check_output([sys.executable, "-c", script], cwd=Path(__file__).parents[2], text=True)
+    assert set(imported.split()) - {"numpy", "torch"} == {"benchmarks", "services"}
