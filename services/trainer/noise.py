@@ -11,7 +11,7 @@ def uniform(schema: Schema, count: int, random: Generator) -> Matrix:
 
 
 def beta(means: Matrix, count: int, random: Generator) -> Matrix:
-    """Zhao et al.'s defence (NDSS 2020): each input leans away from its mean over genuine rows."""
+    """Zhao, Asghar and Kaafar's defence: each input leans away from its mean over genuine rows."""
     drawn = random.beta(np.abs(0.5 - means) + 0.5, 0.5, (count, len(means)))
     return np.where(means <= 0.5, drawn, 1 - drawn).astype(np.float32)
 
