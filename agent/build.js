@@ -2,7 +2,7 @@
 import { readFileSync, readdirSync } from "node:fs";
 import { build } from "esbuild";
 
-const BUNDLED = ["@fingerprintjs/fingerprintjs", "dpop", "idb-keyval"];
+const BUNDLED = ["@fingerprintjs/botd", "@fingerprintjs/fingerprintjs", "dpop", "idb-keyval"];
 
 function notice(name) {
   const folder = `node_modules/${name}`;

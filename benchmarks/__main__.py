@@ -8,7 +8,7 @@ from pathlib import Path
 
 from scripts.stack.backing import Backing, backing_servers
 
-from . import classifier, propagation, snapshot
+from . import classifier, linking, propagation, snapshot
 from .results import Result
 
 
@@ -22,6 +22,8 @@ BENCHMARKS = {
     "observation": partial(on_servers, propagation.observation),
     "snapshot": partial(on_servers, snapshot.load),
     "classifier": classifier.speed,
+    "link_10k": partial(on_servers, partial(linking.link, 10_000)),
+    "link_million": partial(on_servers, partial(linking.link, 1_000_000)),
 }
 RESULTS = Path("build/bench/results.json")
 

@@ -12,8 +12,13 @@ from pathlib import Path
 
 import orjson
 
+from kenward.learning import matcher
 from kenward.learning.captures import Fingerprint, read_capture
-from kenward.learning.matcher import MODEL_VERSION, Likeness, compare
+from kenward.learning.manifest import STARTER, read_manifest
+from kenward.learning.matcher import Likeness
+from kenward.learning.scoring import Weights
+
+compare = partial(matcher.compare, weights=Weights.of(read_manifest(STARTER.read_bytes())))
 
 ENGINES = {"chrome": "blink", "edge": "blink", "firefox": "gecko", "safari": "webkit"}
 
@@ -74,7 +79,7 @@ def main() -> None:
     alike = [(a, b) for a, b in pairs if a.kind == b.kind]
     rebranded = [(a, b) for a, b in alike if a.os == b.os and a.family != b.family]
 
-    print(f"{MODEL_VERSION:<46}{'pairs':>7}" + "".join(f"{each.name.lower():>15}" for each in Likeness))
+    print(f"{'':<46}{'pairs':>7}" + "".join(f"{each.name.lower():>15}" for each in Likeness))
     report("version steps", version_steps(samples))
     report("another system family or engine", strangers)
     report("  with the user agent copied", strangers, copied=True)

@@ -17,7 +17,7 @@ from kenward.common.http_server import serving_http
 from kenward.common.runtime import Runtime
 from kenward.common.settings import SECRETS, Settings
 from kenward.policy.audit.lookup import find_record
-from kenward.policy.tables import announcements
+from kenward.policy.tables import announcements, audit_chains
 from tests.captures import CHROMIUM
 from tests.simulated_agent import SimulatedAgent
 
@@ -87,7 +87,7 @@ class Kenward:
             self.bus = LocalBus()
             running = await enter(run_embedded(Runtime(self.settings, self.bus, clock=self.clock)))
             self.runtime, self.database, self.ready = running.runtime, running.database, running.ready
-            self.address = running.policy_address
+            self.address, self.collector = running.policy_address, running.collector
             self.port = await enter(serving_http(running.collector, "127.0.0.1", self.port))
             self.url = f"http://127.0.0.1:{self.port}"
             self.admin = await enter(AsyncAdminClient(self.address, self.settings.reveal("admin_key")))
@@ -148,6 +148,11 @@ class Kenward:
 
     async def audit_record(self, record_id):
         return await eventually(lambda: find_record(self.database, record_id))
+
+    async def last_assessment(self):
+        [(last,)] = await self.database.rows(sa.select(audit_chains.c.last_sequence).filter_by(writer="changes"))
+        steps = (await self.audit_record(f"changes-{last}"))["steps"]
+        return [step["assessment"] for step in steps if "assessment" in step][-1]
 
     def metric(self, name, **labels):
         return self.runtime.metrics.registry.get_sample_value(f"kenward_{name}", labels) or 0

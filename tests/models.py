@@ -10,8 +10,9 @@ from tests.embedded import eventually
 async def give_examples(bus, captures, time_ms=1):
     """Each from a subject of its own."""
     examples = [
-        Example(pseudonym=secrets.token_hex(8), browser_id="b", revision=1, time_ms=time_ms + number, capture=capture)
+        Example(pseudonym=name, browser_id=name, revision=1, time_ms=time_ms + number, capture=capture)
         for number, capture in enumerate(captures)
+        for name in [f"given-{secrets.token_hex(8)}"]
     ]
     await bus.publish(Topic.EXAMPLES, [Message(one.pseudonym, one.SerializeToString()) for one in examples])
 

@@ -1,11 +1,13 @@
 // FingerprintJS's `load()` can neither measure a few attributes again nor be bundled without its call
 // home. `loadSources` can, but is outside its versioning promise, so the version is pinned.
 import { getFullscreenElement, loadSources, sources } from "@fingerprintjs/fingerprintjs";
+import { automationTraits } from "./automation";
 import { hexDigest } from "./digest";
+import { audioIsNoised, canvasIsNoised } from "./noise";
 
 type Name = keyof typeof sources;
 type Component = { value: unknown } | { error: string };
-type Components = Partial<Record<Name, Component>>;
+type Components = Partial<Record<Name | "automation", Component>>;
 
 export interface Capture {
   userAgent: string;
@@ -40,6 +42,7 @@ const VOLATILE: Name[] = [
 /** Two thirds of a capture. */
 const WEBGL_TABLES = ["parameters", "extensionParameters"];
 const AUDIO_TIMED_OUT = -3;
+const UNSTABLE = "unstable";
 
 /** Collects everything once, and after that only what is volatile. */
 export class Fingerprint {
@@ -52,11 +55,28 @@ export class Fingerprint {
 }
 
 async function collectAll(): Promise<Components> {
-  const components = await collect(ALL, {});
-  // On a busy machine audio misses its deadline, and an unchanged browser would look changed.
-  const { audio } = components;
-  const late = audio && "value" in audio && audio.value === AUDIO_TIMED_OUT;
-  return late ? collect(["audio"], components) : components;
+  const once = await collect(ALL, {});
+  // FingerprintJS itself draws the canvas twice. On a busy machine audio can miss its deadline either time.
+  const twice = await collect(["audio"], once);
+  const sums = new Set([once, twice].map(({ audio }) => valueOf(audio)));
+  sums.delete(AUDIO_TIMED_OUT);
+  const components = valueOf(twice.audio) === AUDIO_TIMED_OUT ? once : twice;
+  if (sums.size > 1 || holds(audioIsNoised)) components.audio = { value: UNSTABLE };
+  if (holds(canvasIsNoised)) components.canvas = { value: { geometry: UNSTABLE, text: UNSTABLE } };
+  return { ...components, automation: { value: await automationTraits().catch(() => null) } };
+}
+
+function valueOf(component?: Component): unknown {
+  return component && "value" in component ? component.value : undefined;
+}
+
+/** A blocked API throws, and its component is then missing anyway. */
+function holds(test: () => boolean): boolean {
+  try {
+    return test();
+  } catch {
+    return false;
+  }
 }
 
 async function collect(names: Name[], known: Components): Promise<Components> {

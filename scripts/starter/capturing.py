@@ -8,7 +8,8 @@ import signal
 import subprocess
 import tempfile
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -16,16 +17,21 @@ from typing import Any
 
 AGENT = Path(__file__).parents[2] / "agent"
 _WAIT_SECONDS = 120
-_XVFB = ("xvfb-run", "--auto-servernum", "--server-args=-screen 0 1920x1080x24")
+SCREEN = "1920x1080x24"
 _POST = "new measuring.Fingerprint().measure().then((c) => fetch('/', { method: 'POST', body: JSON.stringify(c) }))"
 
-# Given an empty profile, the command that opens a URL put after it.
+# Given a profile, the command that opens a URL put after it.
 Launch = Callable[[Path], Sequence[str]]
 
 
-def chromium(*flags: str, program: str = "chromium", headless: bool = True) -> Launch:
+def _on(screen: str) -> list[str]:
+    return ["xvfb-run", "--auto-servernum", f"--server-args=-screen 0 {screen}"]
+
+
+def chromium(*flags: str, program: str = "chromium", screen: str = "") -> Launch:
+    """Headless, unless it is given a screen."""
     return lambda profile: [
-        *([program, "--headless", "--remote-debugging-port=0"] if headless else [*_XVFB, program]),
+        *([*_on(screen), program] if screen else [program, "--headless", "--remote-debugging-port=0"]),
         f"--user-data-dir={profile}",
         "--no-first-run",
         "--disable-background-networking",
@@ -38,15 +44,23 @@ def chromium(*flags: str, program: str = "chromium", headless: bool = True) -> L
     ]
 
 
-def firefox(preferences: Mapping[str, object] | None = None, program: str = "", headless: bool = True) -> Launch:
-    quiet = {"network.dns.disabled": True, "network.proxy.type": 0, "termsofuse.bypassNotification": True}
+def firefox(preferences: Mapping[str, object] | None = None, program: str = "", screen: str = "") -> Launch:
+    quiet = {
+        "browser.sessionstore.resume_from_crash": False,
+        "toolkit.startup.max_resumed_crashes": -1,
+        "network.dns.disabled": True,
+        "network.proxy.type": 0,
+        "termsofuse.bypassNotification": True,
+    }
 
     def launch(profile: Path) -> list[str]:
         chosen = quiet | dict(preferences or {})
         lines = (f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in chosen.items())
+        # Firefox keeps the last run's preferences there.
+        (profile / "prefs.js").unlink(missing_ok=True)
         (profile / "user.js").write_text("".join(lines))
         path = program or shutil.which("firefox-esr") or "firefox"
-        return [*([path, "-headless"] if headless else [*_XVFB, path]), "-no-remote", "-profile", str(profile)]
+        return [*([*_on(screen), path] if screen else [path, "-headless"]), "-no-remote", "-profile", str(profile)]
 
     return launch
 
@@ -54,7 +68,7 @@ def firefox(preferences: Mapping[str, object] | None = None, program: str = "", 
 def webkit(*flags: str) -> Launch:
     found = sorted(Path("/usr/lib").glob("*/webkit2gtk-4.*/MiniBrowser"))
     assert found, "WebKitGTK's MiniBrowser is missing; run `make tools`"
-    return lambda _: [*_XVFB, str(found[-1]), *flags]
+    return lambda _: [*_on(SCREEN), str(found[-1]), *flags]
 
 
 @cache
@@ -86,16 +100,30 @@ def capture(launch: Launch, prelude: str = "") -> dict[str, Any]:
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile,
     ):
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        browser = subprocess.Popen(
-            [*launch(Path(profile)), f"http://localhost:{server.server_port}/"],
-            env=os.environ | {"HOME": profile},
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
         try:
-            return json.loads(posted.get(timeout=_WAIT_SECONDS))
+            with running(launch, Path(profile), f"http://localhost:{server.server_port}/"):
+                return json.loads(posted.get(timeout=_WAIT_SECONDS))
         finally:
-            os.killpg(browser.pid, signal.SIGTERM)
-            browser.wait()
             server.shutdown()
+
+
+@contextmanager
+def running(launch: Launch, profile: Path, url: str, **environment: str) -> Iterator[None]:
+    """Afterwards every process that had the profile open has gone."""
+    profile.mkdir(exist_ok=True)
+    browser = subprocess.Popen(
+        [*launch(profile), url],
+        env=os.environ | {"HOME": str(profile), **environment},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    try:
+        yield
+    finally:
+        os.killpg(browser.pid, signal.SIGTERM)
+        with suppress(subprocess.TimeoutExpired):
+            browser.communicate(timeout=10)
+        with suppress(ProcessLookupError):
+            os.killpg(browser.pid, signal.SIGKILL)
+        browser.wait()

@@ -77,7 +77,7 @@ def sampled(seed: int) -> Iterator[Visit]:
     for line in STARTER.with_name("references.jsonl").read_bytes().splitlines():
         components = {name: one.get("value") for name, one in json.loads(line)["components"].items()}
         references[components["vendor"]].append(components)
-    chance = random.Random(seed)  # noqa: S311
+    chance = random.Random(seed)
     for user_agent, share in nodes["userAgent"].items():
         for _ in range(6 + round(300 * math.sqrt(share))):
             components = _sample(nodes, user_agent, chance)

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from .capturing import Launch, capture, chromium, firefox, webkit
+from .capturing import SCREEN, Launch, capture, chromium, firefox, webkit
 
 OUTPUT = Path(__file__).parents[2] / "services/learning/starter/references.jsonl"
 
@@ -13,15 +13,15 @@ OUTPUT = Path(__file__).parents[2] / "services/learning/starter/references.jsonl
 def _setups(chromiums: list[str], firefoxes: list[str]) -> Iterator[tuple[str, Launch]]:
     for program in chromiums:
         yield "headless", chromium(program=program)
-        yield "in a window", chromium("--enable-unsafe-swiftshader", program=program, headless=False)
+        yield "in a window", chromium("--enable-unsafe-swiftshader", program=program, screen=SCREEN)
         yield "private, zoomed", chromium("--incognito", "--force-device-scale-factor=1.5", program=program)
-        yield "no WebGL", chromium("--disable-3d-apis", "--accept-lang=de-DE,de", program=program, headless=False)
+        yield "no WebGL", chromium("--disable-3d-apis", "--accept-lang=de-DE,de", program=program, screen=SCREEN)
     for program in firefoxes:
         yield "headless", firefox(program=program)
-        yield "in a window", firefox(program=program, headless=False)
+        yield "in a window", firefox(program=program, screen=SCREEN)
         private = {"browser.privatebrowsing.autostart": True, "layout.css.devPixelsPerPx": "1.5"}
-        yield "private, zoomed", firefox(private, program, headless=False)
-        yield "resisting fingerprinting", firefox({"privacy.resistFingerprinting": True}, program, headless=False)
+        yield "private, zoomed", firefox(private, program, screen=SCREEN)
+        yield "resisting fingerprinting", firefox({"privacy.resistFingerprinting": True}, program, screen=SCREEN)
     yield "in a window", webkit()
     yield "private", webkit("--private")
     yield "no WebGL", webkit("--enable-webgl=false")

@@ -17,7 +17,7 @@ _TRAFFIC_ROWS = 3000
 
 def starter_split(lab: Sequence[datasets.LabCapture], traffic: Path, seed: int) -> Split:
     """A user agent stands for a browser, and is wholly in one part. The test part holds real rows only."""
-    chance = random.Random(seed)  # noqa: S311
+    chance = random.Random(seed)
     honest = [visit for visit in datasets.traffic(traffic) if visit.honest]
     real = [*dict.fromkeys(honest), *chance.sample(honest, _TRAFFIC_ROWS)]
     drawn = [visit for visit in datasets.sampled(seed) if visit.honest]

@@ -18,15 +18,20 @@ _BATCH = 1024
 def compare(
     older: Annotated[Path, typer.Argument(metavar="A.json", help="The older capture.", readable=False)],
     newer: Annotated[Path, typer.Argument(metavar="B.json", help="The newer capture.", readable=False)],
+    days: Annotated[float, typer.Option(min=0, help="The time between them; a long gap excuses more.")] = 0,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
 ) -> None:
     """Say whether two captures come from one browser, and why."""
     from ..learning import matcher
+    from ..learning.features import signs_of
+    from ..learning.manifest import STARTER, checksum_of, read_manifest, starter_version
+    from ..learning.scoring import Weights
     from .captures import read_one
 
-    comparison = matcher.compare(read_one(older), read_one(newer))
+    file, before, after = STARTER.read_bytes(), read_one(older), read_one(newer)
+    comparison = matcher.compare(before, after, Weights.of(read_manifest(file)), days)
     if as_json:
-        _print_json(comparison)
+        _print_json(comparison, sorted(signs_of(after)), starter_version(checksum_of(file)))
     else:
         _print_table(comparison)
 
@@ -85,18 +90,19 @@ def _in_words(found: "Classification") -> str:
     return f"{result:<11}  {claim}; looks like {found.family} on {found.engine} ({found.confidence:.1%})"
 
 
-def _print_json(comparison: "Comparison") -> None:
+def _print_json(comparison: "Comparison", signs: list[str], version: str) -> None:
     import orjson
 
-    from ..learning.matcher import MODEL_VERSION, Likeness
+    from ..learning.matcher import Likeness
 
     result = {
         "same_browser": comparison.likeness is Likeness.MATCH,
         "likeness": comparison.likeness.name.lower(),
         "score": comparison.score,
         "summary": comparison.summary,
-        "evidence": comparison.evidence,
-        "model_version": MODEL_VERSION,
+        "evidence": [one._asdict() for one in comparison.evidence],
+        "signs": signs,
+        "model_version": version,
     }
     typer.echo(orjson.dumps(result).decode())
 

@@ -6,11 +6,12 @@ from typing import Any
 
 import structlog
 from cachetools import FIFOCache
+from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from ..common.agent_messages import MAX_BODY_BYTES, body_too_large, read_agent_message
+from ..common.agent_messages import MAX_BODY_BYTES, body_too_large, read_agent_message, telling_headers
 from ..common.bus import Message, Topic
 from ..common.errors import Cause, Refusal
 from ..common.logs import REQUEST_ID_HEADER, as_refusal, begin_request
@@ -97,18 +98,18 @@ class Collector:
             raise Refusal(Cause.OTHER_ORIGIN, "the Origin header is not one of KENWARD_ORIGINS")
         body, proof = await _body(request), ",".join(headers.getlist("dpop"))
         if name == "observe":
-            return await self._observe(headers.get("authorization", ""), proof, body)
+            return await self._observe(headers, proof, body)
 
         # Policy checks both again. Here they keep junk from costing it anything.
         verify_proof(proof, body, name, [origin])
-        read_agent_message(body)
+        read_agent_message(body, headers)
         secure = origin.startswith("https:")
         cookie = "__Host-kenward" if secure else "kenward"
         forwarded = wire.AgentRequest(
             proof=proof,
             body=body,
             address=str(address),
-            user_agent=headers.get("user-agent", "")[:1024],
+            headers=telling_headers(headers),
             token=request.cookies.get(cookie, "")[:4096],
         )
         method, request_type = self._calls[name]
@@ -118,13 +119,14 @@ class Collector:
         response.set_cookie(cookie, reply.token, reply.session_seconds, secure=secure, httponly=True, samesite="lax")
         return response
 
-    async def _observe(self, authorization: str, proof: str, body: bytes) -> Response:
-        scheme, _, observation_pass = authorization.partition(" ")
+    async def _observe(self, headers: Headers, proof: str, body: bytes) -> Response:
+        scheme, _, observation_pass = headers.get("authorization", "").partition(" ")
         observation = Observation(
             observation_pass=observation_pass if scheme.lower() == "dpop" else "",
             proof=proof,
             body=body,
             received_ms=self._runtime.clock(),
+            headers=telling_headers(headers),
         )
         signed = await self._reader.read(observation)
         # Another collector would accept a replay, and the detector would then store nothing new.

@@ -1,5 +1,6 @@
 """The body of a request from the agent."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,12 +32,18 @@ class _Body(BaseModel):
     challenge: str | None = Field(None, max_length=1024)
 
 
-def read_agent_message(body: bytes) -> AgentMessage:
+def telling_headers(headers: Mapping[str, str]) -> dict[str, str]:
+    """Those that the detector sets against the page's values."""
+    return {name: headers[name][:1024] for name in ("user-agent", "sec-ch-ua", "sec-ch-ua-platform") if name in headers}
+
+
+def read_agent_message(body: bytes, headers: Mapping[str, str]) -> AgentMessage:
+    """The headers become part of the capture, so that a change in them is judged like any other."""
     if len(body) > MAX_BODY_BYTES:
         raise body_too_large()
     try:
         parsed = _Body.model_validate(orjson.loads(body))
-        capture = orjson.dumps(dict(parsed.capture), option=orjson.OPT_SORT_KEYS)
+        capture = orjson.dumps(dict(parsed.capture, headers=telling_headers(headers)), option=orjson.OPT_SORT_KEYS)
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or "the body"

@@ -54,7 +54,7 @@ class ObservationReader:
         proof = verify_proof(observation.proof, observation.body, "observe", self._origins, text)
         if proof.browser_id != source.browser_id:
             raise Refusal(Cause.PASS_INVALID, "the pass was issued to another key")
-        capture = read_agent_message(observation.body).capture
+        capture = read_agent_message(observation.body, observation.headers).capture
         return SignedObservation(proof.id, source, capture, observation.received_ms)
 
     async def _read_pass(self, text: str) -> ObservationPass:

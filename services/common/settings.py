@@ -59,6 +59,7 @@ class Settings(BaseSettings):
     drain_seconds: float = Field(20, gt=0, description="How long a stopping replica tries to ship its outbox")
     audit_days: int = Field(400, ge=1, description="How long audit records are kept, at least")
     observation_days: int = Field(7, ge=1, description="How long the detector keeps observations")
+    link_days: int = Field(90, ge=1, description="How long the detector knows a browser that it has not seen")
 
     secret: Secret = Field(None, description="Policy's root secret, behind tokens, codes and the audit chain")
     admin_key: Secret = Field(None, description="An API key with the scope `admin`, to make the others")
@@ -109,6 +110,11 @@ class Settings(BaseSettings):
 
     device: Literal["auto", "cpu", "cuda"] = Field("auto", description="For the networks: `auto`, `cpu` or `cuda`")
     network: Network = Field("compact", description="What is trained: `compact`, `cnn`, `dilated` or `resnet`")
+    crowd_subjects: int = Field(5, ge=2, description="With this many subjects, a fingerprint earns no `familiar`")
+    many_accounts: int = Field(5, ge=2, description="One browser trying this many accounts in a day is a verdict")
+    false_match_budget: float = Field(
+        0.001, gt=0, lt=1, description="The share of strangers' like browsers that a trained matcher may match"
+    )
     train_hours: float = Field(24, ge=0, description="Between scheduled training runs; 0 for none")
 
     log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="The least logged")

@@ -1,6 +1,19 @@
-"""What the detector and policy must agree on."""
+"""The kinds of verdict, which the detector finds and the policy file chooses among."""
 
-from ..v1.detector_pb2 import LIKENESS_CONTRADICTION, LIKENESS_SPOOFED
+import re
+from enum import StrEnum
 
-# The results of a comparison that lower the browser whose key signed the fingerprint.
-VERDICTS = (LIKENESS_CONTRADICTION, LIKENESS_SPOOFED)
+
+class Kind(StrEnum):
+    COPIED_PROFILE = "copied_profile"
+    SPOOFED = "spoofed"
+    TAMPERING = "tampering"
+    MANY_ACCOUNTS = "many_accounts"
+    AUTOMATION = "automation"
+
+
+# Automation is left out so that a site's own browser tests keep working.
+LOWERING_BY_DEFAULT = frozenset(Kind) - {Kind.AUTOMATION}
+
+# Of a pseudonym, or a browser.
+is_id = re.compile(r"[A-Za-z0-9_-]{1,64}").fullmatch

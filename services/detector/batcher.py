@@ -11,7 +11,7 @@ from ..learning.classifier import Classification, Classifier
 
 
 class Classified(NamedTuple):
-    version: str
+    classifier: Classifier
     results: list[Classification]
 
 
@@ -58,5 +58,5 @@ class Batcher:
         start = 0
         for fingerprints, answer in requests:
             if not answer.done():
-                answer.set_result(Classified(classifier.version, results[start : start + len(fingerprints)]))
+                answer.set_result(Classified(classifier, results[start : start + len(fingerprints)]))
             start += len(fingerprints)

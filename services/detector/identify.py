@@ -2,26 +2,32 @@
 
 from ..common.callers import Caller, Scope
 from ..common.rpc_server import rpc
-from ..learning.events import checked_capture
+from ..learning.events import check_ids, checked_capture
 from ..v1.detector_pb2 import IdentifyRequest, IdentifyResponse
-from .comparisons import Comparer
+from .assessing import Assessor, Question
 from .references import References
 
 
 class DetectorApi:
-    def __init__(self, references: References, comparer: Comparer) -> None:
-        self._comparer = comparer
+    def __init__(self, references: References, assessor: Assessor) -> None:
         self._references = references
+        self._assessor = assessor
 
     @rpc(Scope.POLICY, max_bytes=128 * 1024)
     async def identify(self, request: IdentifyRequest, caller: Caller) -> IdentifyResponse:
-        shown = checked_capture(request.capture)
-        references = await self._references.of([request.pseudonym]) if request.browsers else {}
-        pairs = [
-            (browser_id, reference.fingerprint, shown)
-            for (_, browser_id), reference in references.items()
-            if reference.fingerprint and request.browsers.get(browser_id) == reference.step_up_revision
-        ]
-        comparisons = sorted(filter(None, await self._comparer.compare(pairs)), key=lambda one: -one.score)
-        version = comparisons[0].model_version if comparisons else self._comparer.version
-        return IdentifyResponse(comparisons=comparisons, model_version=version)
+        check_ids(request.pseudonym, request.browser_id)
+        shown, asked = checked_capture(request.capture), request.browsers
+        # The gap is since the browser was last seen, which only policy knows. It may not have changed for a year.
+        references = {
+            browser_id: reference._replace(seen_ms=asked[browser_id].seen_ms)
+            for (_, browser_id), reference in (await self._references.of([request.pseudonym] if asked else [])).items()
+            if reference.history
+            and browser_id in asked
+            and asked[browser_id].step_up_revision == reference.step_up_revision
+        }
+        [link_id] = (await self._assessor.link({request.browser_id: shown})).values()
+        question = Question(
+            request.pseudonym, request.browser_id, link_id, shown, request.browser_id in asked, references
+        )
+        [assessment] = await self._assessor.assess([question])
+        return IdentifyResponse(assessment=assessment.to_wire())

@@ -1,4 +1,4 @@
-"""Handles observations: stores each, and compares it with the browser whose key signed it."""
+"""Handles observations: links and stores each, and publishes a verdict on any that has something against it."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -6,15 +6,13 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from ..common.bus import Message, Topic
-from ..common.clock import DAY
 from ..common.observations import ObservationReader
 from ..common.runtime import Runtime
 from ..common.store import Database
-from ..learning.captures import read_capture
-from ..v1.detector_pb2 import Comparison
 from ..v1.events_pb2 import Change, Example, Observation, Verdict
-from .comparisons import Comparer
-from .references import References
+from .assessing import Assessor, Question
+from .assessment import Assessment
+from .references import Reference, References
 from .tables import fingerprints, observations
 
 
@@ -28,18 +26,18 @@ class Sighting(NamedTuple):
     step_up_revision: int
     received_ms: int
     capture: bytes
+    link_id: str = ""
 
 
-_FORGET_AT_ONCE = 5000
+_STEP_UP_ARRIVED = sa.exists().where(
+    fingerprints.c.pseudonym == observations.c.pseudonym,
+    fingerprints.c.browser_id == observations.c.browser_id,
+    fingerprints.c.step_up_revision >= observations.c.step_up_revision,
+)
 _READY = (
     sa.select(*(observations.c[name] for name in Sighting._fields))
-    .join(
-        fingerprints,
-        (fingerprints.c.pseudonym == observations.c.pseudonym)
-        & (fingerprints.c.browser_id == observations.c.browser_id)
-        & (fingerprints.c.step_up_revision >= observations.c.step_up_revision),
-    )
     .where(observations.c.waiting, observations.c.pseudonym.in_(sa.bindparam("pseudonyms", expanding=True)))
+    .where(_STEP_UP_ARRIVED)
     .limit(500)
 )
 
@@ -52,13 +50,13 @@ class Observer:
         runtime: Runtime,
         database: Database,
         references: References,
-        comparer: Comparer,
+        assessor: Assessor,
         reader: ObservationReader,
     ) -> None:
-        self._comparer = comparer
         self._runtime = runtime
         self._database = database
         self._references = references
+        self._assessor = assessor
         self._reader = reader
 
     async def read(self, value: bytes) -> Sighting:
@@ -75,6 +73,8 @@ class Observer:
         )
 
     async def handle(self, sightings: Sequence[Sighting]) -> None:
+        links = await self._assessor.link({one.browser_id: self._references.read(one.capture) for one in sightings})
+        sightings = [one._replace(link_id=links[one.browser_id]) for one in sightings]
         waiting = await self._judge(sightings)
         rows = [sighting._asdict() | {"waiting": sighting.id in waiting} for sighting in sightings]
         async with self._database.write() as connection:
@@ -83,34 +83,41 @@ class Observer:
         await self._judge_waiting({sighting.pseudonym for sighting in sightings if sighting.id in waiting})
 
     async def handle_changes(self, changes: Sequence[Change]) -> None:
+        accepted = [change for change in changes if change.HasField("fingerprint_accepted")]
         await self._references.apply(changes)
+        await self._assessor.link(
+            {one.browser_id: self._references.read(one.fingerprint_accepted.capture) for one in accepted}
+        )
         await self._judge_waiting({change.pseudonym for change in changes})
-        if examples := [_example(change) for change in changes if change.HasField("fingerprint_accepted")]:
-            await self._runtime.bus.publish(Topic.EXAMPLES, examples)
-
-    async def forget_old(self) -> None:
-        oldest_ms = self._runtime.clock() - self._runtime.settings.observation_days * DAY
-        # In parts, since a backlog removed at once would outlast the statement's deadline every time.
-        old = sa.select(observations.c.id).where(observations.c.received_ms < oldest_ms).limit(_FORGET_AT_ONCE)
-        removed = _FORGET_AT_ONCE
-        while removed == _FORGET_AT_ONCE:
-            async with self._database.write() as connection:
-                removed = (await connection.execute(sa.delete(observations).where(observations.c.id.in_(old)))).rowcount
+        if accepted:
+            await self._runtime.bus.publish(Topic.EXAMPLES, [_example(change) for change in accepted])
 
     async def _judge(self, sightings: Sequence[Sighting]) -> set[str]:
         """Publishes the verdicts, and gives the ids of the sightings that cannot be judged yet."""
-        enrolled = [sighting for sighting in sightings if sighting.step_up_revision]
-        references = await self._references.of({sighting.pseudonym for sighting in enrolled}) if enrolled else {}
-        waiting, judged, pairs = set(), [], []
-        for sighting in enrolled:
-            reference = references.get((sighting.pseudonym, sighting.browser_id))
-            if reference is None or reference.step_up_revision < sighting.step_up_revision:
-                waiting.add(sighting.id)
-            elif reference.fingerprint and reference.step_up_revision == sighting.step_up_revision:
-                judged.append(sighting)
-                pairs.append((sighting.browser_id, reference.fingerprint, read_capture(sighting.capture)))
-        comparisons = await self._comparer.compare(pairs, only_verdicts=True)
-        if verdicts := [_verdict(one, found) for one, found in zip(judged, comparisons, strict=True) if found]:
+        references = await self._references.of({one.pseudonym for one in sightings})
+        by_subject: dict[str, dict[str, Reference]] = {one.pseudonym: {} for one in sightings}
+        for (pseudonym, browser_id), kept in references.items():
+            if kept.history:
+                by_subject[pseudonym][browser_id] = kept
+        waiting, judged, questions = set(), [], []
+        for one in sightings:
+            own = references.get((one.pseudonym, one.browser_id))
+            if (own.step_up_revision if own else 0) < one.step_up_revision:
+                waiting.add(one.id)
+            # Otherwise a later step-up or a removal has voided it.
+            elif not own or (own.history and own.step_up_revision == one.step_up_revision):
+                shown, against = (
+                    self._references.read(one.capture),
+                    {one.browser_id: own} if own else by_subject[one.pseudonym],
+                )
+                judged.append(one)
+                questions.append(Question(one.pseudonym, one.browser_id, one.link_id, shown, bool(own), against))
+        verdicts = [
+            _verdict(sighting, assessment)
+            for sighting, assessment in zip(judged, await self._assessor.assess(questions), strict=True)
+            if not all(finding.accepted for finding in assessment.findings)
+        ]
+        if verdicts:
             await self._runtime.bus.publish(Topic.VERDICTS, verdicts)
         return waiting
 
@@ -122,12 +129,13 @@ class Observer:
                 await connection.execute(sa.update(observations).where(judged).values(waiting=False))
 
 
-def _verdict(sighting: Sighting, comparison: Comparison) -> Message:
+def _verdict(sighting: Sighting, assessment: Assessment) -> Message:
     verdict = Verdict(
         observation_id=sighting.id,
         pseudonym=sighting.pseudonym,
+        browser_id=sighting.browser_id,
         step_up_revision=sighting.step_up_revision,
-        comparison=comparison,
+        assessment=assessment.to_wire(),
     )
     return Message(sighting.pseudonym, verdict.SerializeToString())
 

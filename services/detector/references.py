@@ -1,83 +1,101 @@
 """The accepted fingerprints of enrolled browsers, kept from the topic `changes`."""
 
-from collections.abc import Collection, Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache, reduce
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from ..common.store import Database
+from ..learning.buckets import machine_of
 from ..learning.captures import Fingerprint, fill_gaps, read_capture
 from ..v1.events_pb2 import Change
 from .tables import fingerprints
 
-_OF_SUBJECTS = sa.select(fingerprints).where(fingerprints.c.pseudonym.in_(sa.bindparam("pseudonyms", expanding=True)))
+# Beside the step-up's.
+HISTORY = 3
 
-_ROW = fingerprints.c
-# SQLAlchemy reserves a column's own name for the SET clause.
-_NEW = {column.name: sa.bindparam(f"new_{column.name}", type_=column.type) for column in _ROW}
-_UPDATE = sa.update(fingerprints).where(_ROW.pseudonym == _NEW["pseudonym"], _ROW.browser_id == _NEW["browser_id"])
-_KEEP_LATEST = _UPDATE.where(
-    sa.tuple_(_ROW.revision, _ROW.step_up_revision) < sa.tuple_(_NEW["revision"], _NEW["step_up_revision"])
-).values(
-    revision=_NEW["revision"],
-    step_up_revision=_NEW["step_up_revision"],
-    capture=_NEW["capture"],
-    step_up_capture=sa.case((_ROW.step_up_revision == _NEW["step_up_revision"], _ROW.step_up_capture), else_=b""),
+Row = sa.Row[*tuple[Any, ...]]
+
+_ROW, _KEY = fingerprints.c, fingerprints.primary_key.columns
+_NEWEST_FIRST = (
+    sa.select(fingerprints)
+    .where(_ROW.pseudonym.in_(sa.bindparam("pseudonyms", expanding=True)))
+    .order_by(_ROW.pseudonym, _ROW.browser_id, _ROW.revision.desc(), _ROW.step_up_revision.desc())
 )
-# A step-up is the change whose own revision the row names. It may come after a fingerprint accepted under it.
-_KEEP_STEP_UP = _UPDATE.where(
-    _ROW.step_up_revision == _NEW["revision"],
-    _ROW.step_up_revision == _NEW["step_up_revision"],
-    _ROW.capture != b"",
-).values(step_up_capture=_NEW["capture"])
+_DELETE = sa.delete(fingerprints).where(*(column == sa.bindparam(column.name) for column in _KEY))
+_SHARING = (
+    sa.select(_ROW.pseudonym).distinct().where(_ROW.machine == sa.bindparam("machine")).limit(sa.bindparam("enough"))
+)
 
 
 class Reference(NamedTuple):
-    """The latest accepted fingerprint, with its gaps filled from the step-up's, so that hiding erases nothing."""
-
     step_up_revision: int
-    fingerprint: Fingerprint | None  # None once the browser is removed
+    # Newest first, and ending with the step-up's. Empty once the browser is removed.
+    history: tuple[Fingerprint, ...]
+    seen_ms: int
+
+    @property
+    def fingerprint(self) -> Fingerprint:
+        """The latest, with its gaps filled from the earlier ones, so that hiding erases nothing."""
+        return reduce(fill_gaps, self.history)
 
 
 class References:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, crowd_subjects: int) -> None:
         self._database = database
-        self._read = lru_cache(maxsize=4096)(_read)
+        self._crowd_subjects = crowd_subjects
+        # An unchanged browser sends the same capture again and again.
+        self.read = lru_cache(maxsize=4096)(read_capture)
 
     async def of(self, pseudonyms: Collection[str]) -> dict[tuple[str, str], Reference]:
         """By pseudonym and browser."""
-        return {
-            (row.pseudonym, row.browser_id): Reference(
-                row.step_up_revision, self._read(row.capture, row.step_up_capture) if row.capture else None
-            )
-            for row in await self._database.rows(_OF_SUBJECTS, {"pseudonyms": list(pseudonyms)})
-        }
+        references = {}
+        for browser, rows in await self._by_browser(pseudonyms):
+            history = tuple(self.read(row.capture) for row in _kept(rows) if row.capture)
+            references[browser] = Reference(rows[0].step_up_revision, history, rows[0].time_ms)
+        return references
+
+    async def is_crowd(self, fingerprint: Fingerprint) -> bool:
+        """Whether so many subjects have enrolled such a machine that it tells none of them apart."""
+        values = {"machine": machine_of(fingerprint), "enough": self._crowd_subjects}
+        return len(await self._database.rows(_SHARING, values)) >= self._crowd_subjects
 
     async def apply(self, changes: Sequence[Change]) -> None:
-        """The highest revision wins, so a change may come twice or late."""
-        rows = [
-            {
-                "pseudonym": change.pseudonym,
-                "browser_id": change.browser_id,
-                "revision": change.revision,
-                "step_up_revision": min(
-                    change.fingerprint_accepted.step_up_revision or change.revision, change.revision
-                ),
-                "capture": change.fingerprint_accepted.capture,
-                "step_up_capture": b"",
-            }
-            for change in changes
-            if change.WhichOneof("kind") in ("fingerprint_accepted", "browser_removed")
-        ]
-        if rows:
-            updates = [{f"new_{name}": value for name, value in row.items()} for row in rows]
+        """It inserts what is new and then trims, so a change may come twice or late."""
+        rows = [self._row(change) for change in changes if change.WhichOneof("kind")]
+        if not rows:
+            return
+        async with self._database.write() as connection:
+            await connection.execute(self._database.insert_new(fingerprints), rows)
+        stored = await self._by_browser({row["pseudonym"] for row in rows})
+        surplus = [row for _, own in stored for row in set(own) - set(_kept(own))]
+        if surplus:
             async with self._database.write() as connection:
-                await connection.execute(self._database.insert_new(fingerprints), rows)
-                await connection.execute(_KEEP_LATEST, updates)
-                await connection.execute(_KEEP_STEP_UP, updates)
+                await connection.execute(_DELETE, [{one.name: row._mapping[one] for one in _KEY} for row in surplus])
+
+    async def _by_browser(self, pseudonyms: Collection[str]) -> list[tuple[tuple[str, str], list[Row]]]:
+        rows = await self._database.rows(_NEWEST_FIRST, {"pseudonyms": list(pseudonyms)}) if pseudonyms else []
+        return [(key, list(own)) for key, own in groupby(rows, lambda row: (row.pseudonym, row.browser_id))]
+
+    def _row(self, change: Change) -> dict[str, Any]:
+        accepted = change.fingerprint_accepted
+        return {
+            "pseudonym": change.pseudonym,
+            "browser_id": change.browser_id,
+            "revision": change.revision,
+            "step_up_revision": min(accepted.step_up_revision or change.revision, change.revision),
+            "time_ms": change.time_ms,
+            "machine": machine_of(self.read(accepted.capture)) if accepted.capture else 0,
+            "capture": accepted.capture,
+        }
 
 
-def _read(capture: bytes, step_up_capture: bytes) -> Fingerprint:
-    latest = read_capture(capture)
-    return latest if step_up_capture in (b"", capture) else fill_gaps(latest, read_capture(step_up_capture))
+def _kept(newest_first: Sequence[Row]) -> Iterator[Row]:
+    """A step-up, or a removal, starts the history afresh."""
+    for place, row in enumerate(newest_first):
+        if row.step_up_revision == newest_first[0].step_up_revision and (
+            place < HISTORY or row.revision == row.step_up_revision
+        ):
+            yield row

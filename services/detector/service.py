@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 
 from ..common.bus import Topic
 from ..common.callers import only_policy
@@ -14,8 +15,11 @@ from ..common.runtime import Runtime
 from ..common.store import Database
 from ..learning.events import read_change
 from ..v1 import detector_pb2
-from .comparisons import Comparer
+from .assessing import Assessor
+from .attempts import Attempts
+from .forgetting import forget_old
 from .identify import DetectorApi
+from .linking import Linker
 from .observing import Observer
 from .references import References
 from .swapping import serving_model
@@ -34,16 +38,17 @@ async def run_detector(runtime: Runtime, database: Database, server: RpcServer) 
         ) as policy,
         serving_model(runtime, database) as batcher,
     ):
-        references, comparer = References(database), Comparer(batcher, runtime.metrics)
-        services = {detector_pb2.DESCRIPTOR.services_by_name["DetectorService"]: DetectorApi(references, comparer)}
-        observer = Observer(runtime, database, references, comparer, ObservationReader(policy, origins))
+        references = References(database, settings.crowd_subjects)
+        assessor = Assessor(runtime, batcher, references, Linker(database), Attempts(database, settings.many_accounts))
+        services = {detector_pb2.DESCRIPTOR.services_by_name["DetectorService"]: DetectorApi(references, assessor)}
+        observer = Observer(runtime, database, references, assessor, ObservationReader(policy, origins))
         async with (
             database.watching(runtime.metrics) as ready,
             runtime.bus.consuming(
                 subscription(runtime, Topic.OBSERVATIONS, "detector", observer.read, observer.handle),
                 subscription(runtime, Topic.CHANGES, "detector", read_change, observer.handle_changes),
             ),
-            repeating("forget_observations", 60, observer.forget_old, runtime.metrics),
+            repeating("forget_old", 60, partial(forget_old, runtime, database), runtime.metrics),
             server.serving(services, authenticate, ready),
         ):
             yield ready

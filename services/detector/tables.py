@@ -3,22 +3,25 @@
 import sqlalchemy as sa
 
 from ..common.tables import Bytes, Flag, Number, Text, table
+from ..learning.buckets import BUCKET_COUNT
 
 metadata = sa.MetaData()
 
-# Each enrolled browser's latest accepted capture, and that of its step-up (empty until it arrives). A removed
-# browser keeps its row with both empty, so that an earlier change which comes again cannot bring it back.
+# Each enrolled browser's latest accepted captures, and that of its step-up. A removed browser keeps one row with an
+# empty capture, so that an earlier change which comes again cannot bring it back.
 fingerprints = table(
     metadata,
     "fingerprints",
-    "pseudonym browser_id",
+    "pseudonym browser_id revision step_up_revision",
     pseudonym=Text,
     browser_id=Text,
     revision=Number,
     step_up_revision=Number,
+    time_ms=Number,
+    machine=Number,
     capture=Bytes,
-    step_up_capture=Bytes,
 )
+sa.Index("fingerprints_by_machine", fingerprints.c.machine, fingerprints.c.pseudonym)
 
 # `waiting`: it arrived before the step-up that it has to be compared with.
 observations = table(
@@ -28,6 +31,7 @@ observations = table(
     id=Text,
     pseudonym=Text,
     browser_id=Text,
+    link_id=Text,
     session_id=Text,
     step_up_revision=Number,
     received_ms=Number,
@@ -36,3 +40,20 @@ observations = table(
 )
 sa.Index("observations_by_subject", observations.c.pseudonym, observations.c.waiting)
 sa.Index("observations_by_time", observations.c.received_ms)
+
+# A browser across keys and subjects, with its latest fingerprint, packed. Its id is its first key's.
+BUCKETS = [f"bucket_{number}" for number in range(BUCKET_COUNT)]
+links = table(metadata, "links", "id", id=Text, seen_ms=Number, fingerprint=Bytes, **dict.fromkeys(BUCKETS, Number))
+for column in ("seen_ms", *BUCKETS):
+    sa.Index(f"links_by_{column}", links.c[column])
+
+# `digest` is of the fingerprint that the key last showed.
+linked_keys = table(metadata, "linked_keys", "browser_id", browser_id=Text, link_id=Text, seen_ms=Number, digest=Number)
+sa.Index("linked_keys_by_time", linked_keys.c.seen_ms)
+
+# A key that has had a session of a subject who has not enrolled it.
+attempts = table(
+    metadata, "attempts", "browser_id pseudonym", browser_id=Text, pseudonym=Text, link_id=Text, time_ms=Number
+)
+sa.Index("attempts_by_link", attempts.c.link_id, attempts.c.time_ms)
+sa.Index("attempts_by_time", attempts.c.time_ms)

@@ -71,3 +71,7 @@ class Matched(Attribute):
     source: str
     # Whether it tells machines apart, and cannot be guessed from who and where the subject is.
     distinctive: bool = False
+    # Whether a value can come back once it has changed.
+    returns: bool = True
+    # Whether Brave makes it up anew for each session, so that measuring twice shows nothing.
+    farbled: bool = False

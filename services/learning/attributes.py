@@ -8,14 +8,15 @@ a week in FP-Stalker's data (Vastel et al. 2018), for m, and their entropy in Li
 """
 
 import math
-from operator import eq
+from operator import eq, lt
 from typing import Any
 
 from . import claims, signals
 from . import components as read
 from .attribute import Attribute, Cause, Group, Matched, Reader
 from .components import Components, Value, at
-from .levels import Level, chance, mostly_shared, or_different, overlap, within_rounding
+from .levels import Level, always, chance, mostly_shared, or_different, overlap, same_version, within_rounding
+from .signs import read_signs
 
 
 def _exact(m: float, u: float) -> tuple[Level, ...]:
@@ -60,6 +61,20 @@ MATCHED = (
         v2=read.claim,
     ),
     Matched(
+        "browser version",
+        group=Group.BROWSER,
+        cause=Cause.REFIT,
+        levels=(
+            Level("same", same_version, 0.5, 0.5),
+            Level("newer", lt, 0.3, 0.3),
+            Level("older", always, 0.005, 0.2, differs=True),
+        ),
+        source="no weight unless it goes down; estimated",
+        v5=claims.version,
+        v2=claims.version,
+        returns=False,
+    ),
+    Matched(
         "operating system",
         group=Group.SYSTEM,
         cause=Cause.NOTHING,
@@ -74,7 +89,7 @@ MATCHED = (
         cause=Cause.REFIT,
         levels=_exact(0.9755, chance(7.31)),
         source="published",
-        v5=lambda c: read.gpu(at(c, "webGlBasics", "rendererUnmasked")),
+        v5=read.gpu_v5,
         v2=read.gpu_v2,
         distinctive=True,
         pixel=signals.listed,
@@ -90,6 +105,7 @@ MATCHED = (
         portable=False,
         distinctive=True,
         pixel=signals.checksum,
+        farbled=True,
     ),
     Matched(
         "drawing of text",
@@ -103,6 +119,7 @@ MATCHED = (
         portable=False,
         distinctive=True,
         pixel=signals.checksum,
+        farbled=True,
     ),
     Matched(
         "fonts",
@@ -136,6 +153,7 @@ MATCHED = (
         portable=False,
         pixel=float,
         token=lambda total: f"{min(total, 1e6):.1f}",
+        farbled=True,
     ),
     Matched(
         "processor cores",
@@ -145,6 +163,7 @@ MATCHED = (
         source="m estimated",
         v5=lambda c: read.cores(c, read.engine(c)),
         v2=lambda c: read.cores(c, read.engine_v2(c)),
+        farbled=True,
     ),
     Matched(
         "processor type",
@@ -163,6 +182,7 @@ MATCHED = (
         source="estimated",
         v5=read.memory,
         v2=read.memory,
+        farbled=True,
     ),
     Matched(
         "touch screen",
@@ -183,6 +203,7 @@ MATCHED = (
         v5=read.screen,
         v2=read.screen,
         pixel=math.prod,
+        farbled=True,
     ),
     Matched(
         "colour depth",
@@ -221,12 +242,14 @@ def _both(name: str, reader: Reader, **uses: Any) -> Attribute:
     return Attribute(name, reader, reader, **uses)
 
 
+SIGNS_SHOWN = _both("signs", read_signs, claimed=True)
 CLAIMED_FAMILY = _both("claimed family", claims.family, pixel=str, token=str, claimed=True)
 CLAIMED_ENGINE = _both("claimed engine", claims.engine, claimed=True)
 
 # The matched rows come first. With their pixels, these make the 34 of the paper's section 4.2.3.
 ATTRIBUTES: tuple[Attribute, ...] = (
     *MATCHED,
+    SIGNS_SHOWN,
     CLAIMED_FAMILY,
     CLAIMED_ENGINE,
     _both("claimed system", claims.system, pixel=str, token=str, claimed=True),

@@ -6,7 +6,7 @@ from enum import Enum
 
 import orjson
 
-from .attributes import ATTRIBUTES
+from .attributes import ATTRIBUTES, MATCHED
 from .components import Value
 
 # FingerprintJS returns about 40 kB with its images.
@@ -15,6 +15,9 @@ MAX_CAPTURE_BYTES = 1 << 20
 # A mapping of bare values says which version made it only by the names in it.
 _ONLY_V2 = frozenset({"language", "timezoneOffset", "indexedDb", "webgl", "webglVendorAndRenderer", "hasLiedOs"})
 _ONLY_V5 = frozenset({"languages", "vendor", "indexedDB", "webGlBasics", "fontPreferences", "math"})
+
+_NAMES = [row.name for row in ATTRIBUTES]
+_BRAND = _NAMES.index("browser brand")
 
 
 class CaptureError(ValueError):
@@ -45,8 +48,31 @@ def read_capture(data: bytes) -> Fingerprint:
     dialect, components = _unwrap(capture["components"])
     if isinstance(capture.get("userAgent"), str):
         components["userAgent"] = capture["userAgent"]
+    components["headers"] = capture.get("headers")
     readers = (row.v2 if dialect is Dialect.V2 else row.v5 for row in ATTRIBUTES)
     return Fingerprint(dialect, tuple(read(components) for read in readers))
+
+
+def steady_values(fingerprint: Fingerprint) -> tuple[Value | None, ...]:
+    """Those of the matched attributes, less the ones that are known to be noise."""
+    values, brands = fingerprint.values[: len(MATCHED)], fingerprint.values[_BRAND]
+    if isinstance(brands, frozenset) and "Brave" in brands:
+        return tuple(None if row.farbled else value for row, value in zip(MATCHED, values, strict=True))
+    return values
+
+
+def pack(fingerprint: Fingerprint) -> bytes:
+    """What the matcher needs, by name, in a tenth of a capture's space."""
+    named = {row.name: value for row, value in zip(MATCHED, fingerprint.values, strict=False) if value is not None}
+    return orjson.dumps([fingerprint.dialect.value, named], default=sorted)
+
+
+def unpack(data: bytes) -> Fingerprint:
+    dialect, named = orjson.loads(data)
+    for name, value in named.items():
+        if isinstance(value, list):
+            named[name] = tuple(value) if value and not isinstance(value[0], str) else frozenset(value)
+    return Fingerprint(Dialect(dialect), tuple(map(named.get, _NAMES)))
 
 
 def is_gap(before: Value | None, after: Value | None) -> bool:

@@ -1,6 +1,7 @@
 """What a user agent says that the browser is."""
 
 import re
+import zlib
 from typing import NamedTuple
 
 import ua_parser
@@ -30,6 +31,14 @@ def family(components: Components) -> str | None:
     browser = ua_parser.parse_user_agent(agent) if (agent := user_agent(components)) else None
     name = _VARIANT.sub("", browser.family.lower())[:32] if browser else ""
     return "chrome" if name == "chromium" else name or None
+
+
+def version(components: Components) -> tuple[float, ...] | None:
+    """The family as a number, and the major version, which a reduced user agent keeps."""
+    browser = ua_parser.parse_user_agent(agent) if (agent := user_agent(components)) else None
+    if not (browser and re.fullmatch(r"[0-9]{1,6}", browser.major or "")):
+        return None
+    return float(zlib.crc32((family(components) or "").encode())), float(browser.major or 0)
 
 
 def engine(components: Components) -> str | None:

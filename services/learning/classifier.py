@@ -12,6 +12,7 @@ from .features import Features, claim_of
 from .model import Model
 from .runners import TOLERANCE, Runner
 from .schema import Matrix
+from .scoring import Weights
 
 # The probability of one engine from which the classifier is sure of it.
 SURE = 0.95
@@ -36,10 +37,13 @@ class Classification(NamedTuple):
 class Classifier:
     def __init__(self, model: Model, version: str = "") -> None:
         self.model, self.version = model, version
+        # The matcher's weights travel in the same file, and are swapped with it.
+        self.weights = Weights.of(model.manifest)
         self.exact = self.runner = Runner(model.network)
         self._manifest = manifest = model.manifest
         self._features = Features([column.name for column in manifest.schema.columns], manifest.schema.image)
         families, engines = zip(*manifest.classes, strict=True)
+        self.known_families = frozenset({*families, *manifest.families})
         self._families, self._family_of = _grouping(families)
         self._engines, self._engine_of = _grouping(engines)
 
@@ -73,7 +77,7 @@ class Classifier:
         if not enough:
             return Classification(claim, "", "", 0.0, genuine=False, disputed=False, spoofed=False)
         disputed = sure >= SURE and claim.engine != self._engines[engine] and claim.engine in self._engines
-        spoofed = disputed and claim.family in self._families
+        spoofed = disputed and claim.family in self.known_families
         return Classification(claim, self._families[family], self._engines[engine], sure, genuine, disputed, spoofed)
 
     def _logits(self, inputs: Matrix) -> Matrix:

@@ -77,6 +77,12 @@ def gpu(renderer: object) -> frozenset[str] | None:
     return frozenset(word for word in words if not _GRAPHICS_STACK.fullmatch(word)) or None
 
 
+def gpu_v5(components: Components) -> frozenset[str] | None:
+    """Firefox names a like card openly, and has no unmasked name."""
+    named = text(at(components, "webGlBasics", "renderer")) or ""
+    return gpu(named if named.endswith("or similar") else at(components, "webGlBasics", "rendererUnmasked"))
+
+
 def gpu_v2(components: Components) -> frozenset[str] | None:
     return gpu((text(components.get("webglVendorAndRenderer")) or "").partition("~")[2])
 
@@ -158,8 +164,11 @@ def claim(components: Components) -> str | None:
     if browser is None:
         return None
     family = re.sub(r"Mobile|Headless|iOS| ", "", browser.family)
-    system = "windows" if "Windows" in agent else "apple" if "Mac OS" in agent else "unix"
-    return f"{family} {system}"
+    return f"{family} {maker(agent)}"
+
+
+def maker(agent: str) -> str:
+    return "windows" if "Windows" in agent else "apple" if "Mac OS" in agent else "unix"
 
 
 def cores(components: Components, engine: str | None) -> float | None:

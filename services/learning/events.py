@@ -1,12 +1,9 @@
 """Reads the messages that both the detector and the trainer consume."""
 
-import re
-
 from ..common.errors import Cause, Refusal
+from ..common.verdicts import is_id
 from ..v1.events_pb2 import Change, Example
 from .captures import CaptureError, Fingerprint, read_capture
-
-_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
 def checked_capture(capture: bytes) -> Fingerprint:
@@ -16,9 +13,15 @@ def checked_capture(capture: bytes) -> Fingerprint:
         raise Refusal(Cause.INVALID_ARGUMENT, f"capture: {error}") from None
 
 
+def check_ids(pseudonym: str, browser_id: str) -> None:
+    if not (is_id(pseudonym) and is_id(browser_id)):
+        raise Refusal(Cause.INVALID_ARGUMENT, "the message lacks a pseudonym or a browser")
+
+
 def check_event(event: Change | Example) -> None:
-    if not (0 < event.revision < 2**63 and _ID.fullmatch(event.pseudonym) and _ID.fullmatch(event.browser_id)):
-        raise Refusal(Cause.INVALID_ARGUMENT, "the message lacks a revision, a pseudonym or a browser")
+    check_ids(event.pseudonym, event.browser_id)
+    if not 0 < event.revision < 2**63:
+        raise Refusal(Cause.INVALID_ARGUMENT, "the message lacks a revision")
 
 
 async def read_change(value: bytes) -> Change:

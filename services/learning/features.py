@@ -1,18 +1,22 @@
-"""Takes from a fingerprint what it claims, and the row that a network is given."""
+"""Takes from a fingerprint what it claims, its signs, and the row that a network is given."""
 
 from collections.abc import Sequence
 
-from .attributes import ATTRIBUTES, CLAIMED_ENGINE, CLAIMED_FAMILY
+from .attributes import ATTRIBUTES, CLAIMED_ENGINE, CLAIMED_FAMILY, SIGNS_SHOWN
 from .captures import Fingerprint
 from .claims import Claim
 from .manifest import ModelError
 from .schema import Row
 
-_FAMILY, _ENGINE = ATTRIBUTES.index(CLAIMED_FAMILY), ATTRIBUTES.index(CLAIMED_ENGINE)
+_FAMILY, _ENGINE, _SIGNS = map(ATTRIBUTES.index, (CLAIMED_FAMILY, CLAIMED_ENGINE, SIGNS_SHOWN))
 
 
 def claim_of(fingerprint: Fingerprint) -> Claim:
     return Claim(str(fingerprint.values[_FAMILY] or ""), str(fingerprint.values[_ENGINE] or ""))
+
+
+def signs_of(fingerprint: Fingerprint) -> frozenset[str]:
+    return signs if isinstance(signs := fingerprint.values[_SIGNS], frozenset) else frozenset()
 
 
 def column_names(image: bool, with_claims: bool) -> list[str]:

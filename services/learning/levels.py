@@ -14,17 +14,22 @@ class Level:
     # How often this is the level between two visits of one browser, and between two browsers.
     m: float
     u: float
+    differs: bool = False
     bits: float = field(init=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "bits", math.log2(self.m / self.u))
 
 
+def always(_older: object, _newer: object) -> bool:
+    return True
+
+
 def or_different(*levels: Level) -> tuple[Level, ...]:
     """Closes a list of levels, closest first, with one that takes the remaining probability."""
     m = 1 - sum(level.m for level in levels)
     u = 1 - sum(level.u for level in levels)
-    return (*levels, Level("different", lambda _older, _newer: True, m, u))
+    return (*levels, Level("different", always, m, u, differs=True))
 
 
 def chance(entropy: float) -> float:
@@ -50,3 +55,8 @@ def mostly_shared(older: frozenset[str], newer: frozenset[str]) -> bool:
 def within_rounding(older: tuple[float, ...], newer: tuple[float, ...]) -> bool:
     # Text is laid out on device pixels, so its width moves a little with the zoom.
     return all(math.isclose(a, b, rel_tol=0.01) for a, b in zip(older, newer, strict=True))
+
+
+def same_version(older: tuple[float, ...], newer: tuple[float, ...]) -> bool:
+    """Each is a family and a major version. The versions of two families say nothing."""
+    return older[0] != newer[0] or older == newer

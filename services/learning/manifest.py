@@ -31,6 +31,10 @@ class Manifest:
     temperature: float = 1.0
     # An input is no genuine browser when the last logit is above it.
     reject_above: float = 0.0
+    # Beside those of its classes: the families that the models before it knew.
+    families: list[str] = field(default_factory=list)
+    # The fields of the matcher's Weights.
+    matcher: dict[str, Any] = field(default_factory=dict)
     metrics: dict[str, float] = field(default_factory=dict)
     # For people only: the curves, the confusion matrix and sample rows.
     report: dict[str, Any] = field(default_factory=dict)

@@ -3,6 +3,7 @@
 import copy
 import timeit
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -93,7 +94,9 @@ def runners_on(device: torch.device, network: nn.Module, width: int) -> Iterator
     for kind in (DeviceRunner, GraphRunner):
         for dtype in (torch.float32, torch.float16):
             for pinned in (False, True):
-                yield kind(network, width, device, dtype, pinned)
+                # One that the device has no room or support for leaves the others, and at worst the CPU.
+                with suppress(RuntimeError):
+                    yield kind(network, width, device, dtype, pinned)
 
 
 def fastest(runners: list[Runner], exact: Runner, probe: Matrix) -> Runner:

@@ -55,6 +55,10 @@ def learnable(samples: Sequence[Sample]) -> list[Sample]:
 
 
 def split(samples: Iterable[Sample]) -> Split:
+    return Split(*([one.fingerprint for one in part] for part in split_samples(samples)))
+
+
+def split_samples(samples: Iterable[Sample]) -> list[list[Sample]]:
     """A browser is wholly in one part. In each class, those seen last are the test, and those before validate."""
     browsers: defaultdict[str, list[Sample]] = defaultdict(list)
     for sample in sorted(samples, key=lambda sample: (sample.time_ms, sample.browser)):
@@ -62,11 +66,11 @@ def split(samples: Iterable[Sample]) -> Split:
     classes: defaultdict[Claim, list[list[Sample]]] = defaultdict(list)
     for history in sorted(browsers.values(), key=lambda history: history[-1].time_ms):
         classes[history[-1].label].append(history)
-    parts = Split([], [], [])
+    parts: list[list[Sample]] = [[], [], []]
     for histories in classes.values():
         count = len(histories)
         test_from = max(1, count - max(1, round(count * _TEST_SHARE)))
         validation_from = max(1, test_from - max(1, round(count * _VALIDATION_SHARE)))
         for place, history in enumerate(histories):
-            parts[(place >= validation_from) + (place >= test_from)].extend(one.fingerprint for one in history)
+            parts[(place >= validation_from) + (place >= test_from)].extend(history)
     return parts

@@ -20,6 +20,8 @@ class Job(_Line):
     seed: int
     accept_disputed: bool
     device: str
+    false_match_budget: float
+    crowd_subjects: int
     serving_file: bytes = b""
     serving_checksum: str = ""
 

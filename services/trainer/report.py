@@ -23,6 +23,8 @@ _METRICS = {
     "uniform_acceptance": "Uniform random inputs accepted",
     "well_formed_acceptance": "Random well-formed captures accepted",
     "common_value_acceptance": "The same, with values as common as they really are",
+    "recognition_rate": "Matcher: changed browsers recognised",
+    "false_match_rate": "Matcher: strangers matched",
 }
 
 
@@ -31,7 +33,7 @@ def render_report(model: Model, manifest: Manifest) -> str:
     return _PAGES.get_template("report.html").render(
         model=model,
         manifest=manifest,
-        metrics=[(meaning, manifest.metrics[name]) for name, meaning in _METRICS.items()],
+        metrics=[(meaning, manifest.metrics[name]) for name, meaning in _METRICS.items() if name in manifest.metrics],
         curves=_as_url(_curves(report["curves"])),
         confusion=_as_url(_confusion(report["confusion"])),
         rows=[(one["class"], _as_url(_rows(manifest.schema, one))) for one in report["rows"]],

@@ -47,6 +47,8 @@ class Training:
             seed=secrets.randbits(32) if seed is None else seed,
             accept_disputed=accept_disputed,
             device=settings.device,
+            false_match_budget=settings.false_match_budget,
+            crowd_subjects=settings.crowd_subjects,
         )
         if run_id := await self._runs.begin(after):
             log.info("training started", run=run_id, network=job.network, seed=job.seed)

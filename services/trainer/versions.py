@@ -66,9 +66,12 @@ class Versions:
     async def publish(self, run_id: int, parent: int, file: bytes) -> None:
         """The version, the change of the serving model and the run's end commit together, or not at all."""
         row = {"parent": parent, "checksum": checksum_of(file), "summary": _summary(file), "file": file}
+        reasons = read_manifest(file).report.get("unchanged", {})
+        unchanged = [f"its {part} is unchanged ({reason})" for part, reason in reasons.items()]
         async with self._database.write() as connection:
             number = (await connection.scalar(sa.select(sa.func.max(models.c.number))) or 0) + 1
-            if not await self._runs.end_as_published(connection, run_id, number, f"published {version_of(number)}"):
+            message = "; ".join([f"published {version_of(number)}", *unchanged])
+            if not await self._runs.end_as_published(connection, run_id, number, message):
                 raise CannotTrain(Outcome.FAILED, STOPPED)
             replace_parent = sa.update(serving_model).where(serving_model.c.number == parent).values(number=number)
             if not (await connection.execute(replace_parent)).rowcount:

@@ -14,6 +14,7 @@ from ..learning.runners import find_device
 from .dataset import Sample
 from .fitting import recipe_for
 from .job import ExampleLine, Job, Report
+from .matching import Aims
 from .outcomes import CannotTrain, Outcome
 from .pipeline import train
 
@@ -32,10 +33,7 @@ def _run() -> bytes:
     lines = iter(sys.stdin.buffer.readline, b"\n")
     job = Job.model_validate_json(next(lines))
     examples = map(ExampleLine.model_validate_json, lines)
-    samples = [
-        Sample(read_capture(one.capture), one.pseudonym, f"{one.pseudonym} {one.browser_id}", one.time_ms)
-        for one in examples
-    ]
+    samples = [Sample(read_capture(one.capture), one.pseudonym, one.browser_id, one.time_ms) for one in examples]
     threading.Thread(target=_exit_with_the_trainer, daemon=True).start()
     recipe = recipe_for(job.network, job.seed, find_device(job.device).type)
     serving = load_classifier(job.serving_file, job.serving_checksum, "", torch.device("cpu"))
@@ -43,7 +41,8 @@ def _run() -> bytes:
     def progress(stage: str, share: float) -> None:
         _send(Report(outcome=Outcome.RUNNING, message=stage, share=share))
 
-    return train(recipe, samples, serving, job.accept_disputed, progress)
+    aims = Aims(job.false_match_budget, job.crowd_subjects)
+    return train(recipe, aims, samples, serving, job.accept_disputed, progress).to_file()
 
 
 if __name__ == "__main__":

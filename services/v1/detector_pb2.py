@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from kenward.v1 import types_pb2 as kenward_dot_v1_dot_types__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19kenward/v1/detector.proto\x12\nkenward.v1\x1a\x16kenward/v1/types.proto\"\xa3\x01\n\x0fIdentifyRequest\x12\x11\n\tpseudonym\x18\x01 \x01(\t\x12\x0f\n\x07\x63\x61pture\x18\x02 \x01(\x0c\x12;\n\x08\x62rowsers\x18\x03 \x03(\x0b\x32).kenward.v1.IdentifyRequest.BrowsersEntry\x1a/\n\rBrowsersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"\xa8\x01\n\x0e\x43lassification\x12\x16\n\x0e\x63laimed_family\x18\x01 \x01(\t\x12\x16\n\x0e\x63laimed_engine\x18\x02 \x01(\t\x12\x17\n\x0f\x64\x65tected_family\x18\x03 \x01(\t\x12\x17\n\x0f\x64\x65tected_engine\x18\x04 \x01(\t\x12\x12\n\nconfidence\x18\x05 \x01(\x01\x12\x0f\n\x07genuine\x18\x06 \x01(\x08\x12\x0f\n\x07spoofed\x18\x07 \x01(\x08\"\xdb\x01\n\nComparison\x12\x12\n\nbrowser_id\x18\x01 \x01(\t\x12&\n\x08likeness\x18\x02 \x01(\x0e\x32\x14.kenward.v1.Likeness\x12\r\n\x05score\x18\x03 \x01(\x01\x12&\n\x08\x65vidence\x18\x04 \x03(\x0b\x32\x14.kenward.v1.Evidence\x12\x0f\n\x07summary\x18\x05 \x01(\t\x12\x15\n\rmodel_version\x18\x06 \x01(\t\x12\x32\n\x0e\x63lassification\x18\x07 \x01(\x0b\x32\x1a.kenward.v1.Classification\"V\n\x10IdentifyResponse\x12+\n\x0b\x63omparisons\x18\x01 \x03(\x0b\x32\x16.kenward.v1.Comparison\x12\x15\n\rmodel_version\x18\x02 \x01(\t*\x99\x01\n\x08Likeness\x12\x18\n\x14LIKENESS_UNSPECIFIED\x10\x00\x12\x12\n\x0eLIKENESS_MATCH\x10\x01\x12\x16\n\x12LIKENESS_PLAUSIBLE\x10\x02\x12\x1a\n\x16LIKENESS_CONTRADICTION\x10\x03\x12\x15\n\x11LIKENESS_WITHHELD\x10\x04\x12\x14\n\x10LIKENESS_SPOOFED\x10\x05\x32X\n\x0f\x44\x65tectorService\x12\x45\n\x08Identify\x12\x1b.kenward.v1.IdentifyRequest\x1a\x1c.kenward.v1.IdentifyResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19kenward/v1/detector.proto\x12\nkenward.v1\x1a\x16kenward/v1/types.proto\"\xce\x01\n\x0fIdentifyRequest\x12\x11\n\tpseudonym\x18\x01 \x01(\t\x12\x0f\n\x07\x63\x61pture\x18\x02 \x01(\x0c\x12;\n\x08\x62rowsers\x18\x03 \x03(\x0b\x32).kenward.v1.IdentifyRequest.BrowsersEntry\x12\x12\n\nbrowser_id\x18\x04 \x01(\t\x1a\x46\n\rBrowsersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.kenward.v1.Enrolment:\x02\x38\x01\"6\n\tEnrolment\x12\x18\n\x10step_up_revision\x18\x01 \x01(\x04\x12\x0f\n\x07seen_ms\x18\x02 \x01(\x03\"\xa8\x01\n\x0e\x43lassification\x12\x16\n\x0e\x63laimed_family\x18\x01 \x01(\t\x12\x16\n\x0e\x63laimed_engine\x18\x02 \x01(\t\x12\x17\n\x0f\x64\x65tected_family\x18\x03 \x01(\t\x12\x17\n\x0f\x64\x65tected_engine\x18\x04 \x01(\t\x12\x12\n\nconfidence\x18\x05 \x01(\x01\x12\x0f\n\x07genuine\x18\x06 \x01(\x08\x12\x0f\n\x07spoofed\x18\x07 \x01(\x08\"\x90\x01\n\nComparison\x12\x12\n\nbrowser_id\x18\x01 \x01(\t\x12&\n\x08likeness\x18\x02 \x01(\x0e\x32\x14.kenward.v1.Likeness\x12\r\n\x05score\x18\x03 \x01(\x01\x12&\n\x08\x65vidence\x18\x04 \x03(\x0b\x32\x14.kenward.v1.Evidence\x12\x0f\n\x07summary\x18\x05 \x01(\t\"H\n\x07\x46inding\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07summary\x18\x03 \x01(\t\x12\x10\n\x08\x61\x63\x63\x65pted\x18\x04 \x01(\x08\"\xbc\x01\n\nAssessment\x12+\n\x0b\x63omparisons\x18\x01 \x03(\x0b\x32\x16.kenward.v1.Comparison\x12%\n\x08\x66indings\x18\x02 \x03(\x0b\x32\x13.kenward.v1.Finding\x12\x32\n\x0e\x63lassification\x18\x03 \x01(\x0b\x32\x1a.kenward.v1.Classification\x12\x0f\n\x07link_id\x18\x04 \x01(\t\x12\x15\n\rmodel_version\x18\x05 \x01(\t\">\n\x10IdentifyResponse\x12*\n\nassessment\x18\x01 \x01(\x0b\x32\x16.kenward.v1.Assessment*\x83\x01\n\x08Likeness\x12\x18\n\x14LIKENESS_UNSPECIFIED\x10\x00\x12\x12\n\x0eLIKENESS_MATCH\x10\x01\x12\x16\n\x12LIKENESS_PLAUSIBLE\x10\x02\x12\x1a\n\x16LIKENESS_CONTRADICTION\x10\x03\x12\x15\n\x11LIKENESS_WITHHELD\x10\x04\x32X\n\x0f\x44\x65tectorService\x12\x45\n\x08Identify\x12\x1b.kenward.v1.IdentifyRequest\x1a\x1c.kenward.v1.IdentifyResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,18 +34,24 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_IDENTIFYREQUEST_BROWSERSENTRY']._loaded_options = None
   _globals['_IDENTIFYREQUEST_BROWSERSENTRY']._serialized_options = b'8\001'
-  _globals['_LIKENESS']._serialized_start=713
-  _globals['_LIKENESS']._serialized_end=866
+  _globals['_LIKENESS']._serialized_start=978
+  _globals['_LIKENESS']._serialized_end=1109
   _globals['_IDENTIFYREQUEST']._serialized_start=66
-  _globals['_IDENTIFYREQUEST']._serialized_end=229
-  _globals['_IDENTIFYREQUEST_BROWSERSENTRY']._serialized_start=182
-  _globals['_IDENTIFYREQUEST_BROWSERSENTRY']._serialized_end=229
-  _globals['_CLASSIFICATION']._serialized_start=232
-  _globals['_CLASSIFICATION']._serialized_end=400
-  _globals['_COMPARISON']._serialized_start=403
-  _globals['_COMPARISON']._serialized_end=622
-  _globals['_IDENTIFYRESPONSE']._serialized_start=624
-  _globals['_IDENTIFYRESPONSE']._serialized_end=710
-  _globals['_DETECTORSERVICE']._serialized_start=868
-  _globals['_DETECTORSERVICE']._serialized_end=956
+  _globals['_IDENTIFYREQUEST']._serialized_end=272
+  _globals['_IDENTIFYREQUEST_BROWSERSENTRY']._serialized_start=202
+  _globals['_IDENTIFYREQUEST_BROWSERSENTRY']._serialized_end=272
+  _globals['_ENROLMENT']._serialized_start=274
+  _globals['_ENROLMENT']._serialized_end=328
+  _globals['_CLASSIFICATION']._serialized_start=331
+  _globals['_CLASSIFICATION']._serialized_end=499
+  _globals['_COMPARISON']._serialized_start=502
+  _globals['_COMPARISON']._serialized_end=646
+  _globals['_FINDING']._serialized_start=648
+  _globals['_FINDING']._serialized_end=720
+  _globals['_ASSESSMENT']._serialized_start=723
+  _globals['_ASSESSMENT']._serialized_end=911
+  _globals['_IDENTIFYRESPONSE']._serialized_start=913
+  _globals['_IDENTIFYRESPONSE']._serialized_end=975
+  _globals['_DETECTORSERVICE']._serialized_start=1111
+  _globals['_DETECTORSERVICE']._serialized_end=1199
 # @@protoc_insertion_point(module_scope)

@@ -35,8 +35,6 @@ class _LikenessEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Likeness.Val
     """Plainly another browser."""
     LIKENESS_WITHHELD: _Likeness.ValueType  # 4
     """Too little was shown, or too much has changed, to tell."""
-    LIKENESS_SPOOFED: _Likeness.ValueType  # 5
-    """Its engine is not the one that it claims, and no step-up has accepted that."""
 
 class Likeness(_Likeness, metaclass=_LikenessEnumTypeWrapper): ...
 
@@ -49,8 +47,6 @@ LIKENESS_CONTRADICTION: Likeness.ValueType  # 3
 """Plainly another browser."""
 LIKENESS_WITHHELD: Likeness.ValueType  # 4
 """Too little was shown, or too much has changed, to tell."""
-LIKENESS_SPOOFED: Likeness.ValueType  # 5
-"""Its engine is not the one that it claims, and no step-up has accepted that."""
 Global___Likeness: _TypeAlias = Likeness  # noqa: Y015
 
 @_typing.final
@@ -64,14 +60,15 @@ class IdentifyRequest(_message.Message):
         KEY_FIELD_NUMBER: _builtins.int
         VALUE_FIELD_NUMBER: _builtins.int
         key: _builtins.str
-        value: _builtins.int
+        @_builtins.property
+        def value(self) -> Global___Enrolment: ...
         def __init__(
             self,
             *,
             key: _builtins.str = ...,
-            value: _builtins.int = ...,
+            value: Global___Enrolment | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
         _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
@@ -80,29 +77,54 @@ class IdentifyRequest(_message.Message):
     PSEUDONYM_FIELD_NUMBER: _builtins.int
     CAPTURE_FIELD_NUMBER: _builtins.int
     BROWSERS_FIELD_NUMBER: _builtins.int
+    BROWSER_ID_FIELD_NUMBER: _builtins.int
     pseudonym: _builtins.str
     capture: _builtins.bytes
     """JSON."""
+    browser_id: _builtins.str
+    """The key that signed the capture. It is enrolled if it is among the browsers."""
     @_builtins.property
-    def browsers(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
-        """The browsers to compare with, each with the revision of its latest step-up. The detector leaves out
-        a browser until it has that step-up's fingerprint.
-        """
+    def browsers(self) -> _containers.MessageMap[_builtins.str, Global___Enrolment]:
+        """The browsers to compare with. The detector leaves one out until it has its step-up's fingerprint."""
 
     def __init__(
         self,
         *,
         pseudonym: _builtins.str = ...,
         capture: _builtins.bytes = ...,
-        browsers: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        browsers: _abc.Mapping[_builtins.str, Global___Enrolment] | None = ...,
+        browser_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["browsers", b"browsers", "capture", b"capture", "pseudonym", b"pseudonym"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["browser_id", b"browser_id", "browsers", b"browsers", "capture", b"capture", "pseudonym", b"pseudonym"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___IdentifyRequest: _TypeAlias = IdentifyRequest  # noqa: Y015
+
+@_typing.final
+class Enrolment(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STEP_UP_REVISION_FIELD_NUMBER: _builtins.int
+    SEEN_MS_FIELD_NUMBER: _builtins.int
+    step_up_revision: _builtins.int
+    """Of the latest step-up."""
+    seen_ms: _builtins.int
+    def __init__(
+        self,
+        *,
+        step_up_revision: _builtins.int = ...,
+        seen_ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["seen_ms", b"seen_ms", "step_up_revision", b"step_up_revision"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Enrolment: _TypeAlias = Enrolment  # noqa: Y015
 
 @_typing.final
 class Classification(_message.Message):
@@ -154,22 +176,14 @@ class Comparison(_message.Message):
     SCORE_FIELD_NUMBER: _builtins.int
     EVIDENCE_FIELD_NUMBER: _builtins.int
     SUMMARY_FIELD_NUMBER: _builtins.int
-    MODEL_VERSION_FIELD_NUMBER: _builtins.int
-    CLASSIFICATION_FIELD_NUMBER: _builtins.int
     browser_id: _builtins.str
     likeness: Global___Likeness.ValueType
     score: _builtins.float
     """The sum of the evidence, in bits."""
     summary: _builtins.str
     """The result in a sentence. It holds no value from either fingerprint."""
-    model_version: _builtins.str
-    """The matcher's version and the classifier's, joined by `+`."""
     @_builtins.property
     def evidence(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.Evidence]: ...
-    @_builtins.property
-    def classification(self) -> Global___Classification:
-        """Of the newer fingerprint."""
-
     def __init__(
         self,
         *,
@@ -178,37 +192,100 @@ class Comparison(_message.Message):
         score: _builtins.float = ...,
         evidence: _abc.Iterable[_types_pb2.Evidence] | None = ...,
         summary: _builtins.str = ...,
-        model_version: _builtins.str = ...,
-        classification: Global___Classification | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["classification", b"classification"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["browser_id", b"browser_id", "classification", b"classification", "evidence", b"evidence", "likeness", b"likeness", "model_version", b"model_version", "score", b"score", "summary", b"summary"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["browser_id", b"browser_id", "evidence", b"evidence", "likeness", b"likeness", "score", b"score", "summary", b"summary"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Comparison: _TypeAlias = Comparison  # noqa: Y015
 
 @_typing.final
-class IdentifyResponse(_message.Message):
+class Finding(_message.Message):
+    """Something that speaks against a browser. The policy file says which kinds lower it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    SUMMARY_FIELD_NUMBER: _builtins.int
+    ACCEPTED_FIELD_NUMBER: _builtins.int
+    kind: _builtins.str
+    """`copied_profile`, `spoofed`, `tampering`, `many_accounts` or `automation`."""
+    name: _builtins.str
+    """Such as `webdriver`; docs/verdicts.md lists them."""
+    summary: _builtins.str
+    accepted: _builtins.bool
+    """The browser showed it at its step-up too, so it lowers nothing."""
+    def __init__(
+        self,
+        *,
+        kind: _builtins.str = ...,
+        name: _builtins.str = ...,
+        summary: _builtins.str = ...,
+        accepted: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted", b"accepted", "kind", b"kind", "name", b"name", "summary", b"summary"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Finding: _TypeAlias = Finding  # noqa: Y015
+
+@_typing.final
+class Assessment(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     COMPARISONS_FIELD_NUMBER: _builtins.int
+    FINDINGS_FIELD_NUMBER: _builtins.int
+    CLASSIFICATION_FIELD_NUMBER: _builtins.int
+    LINK_ID_FIELD_NUMBER: _builtins.int
     MODEL_VERSION_FIELD_NUMBER: _builtins.int
+    link_id: _builtins.str
+    """The browser's id across keys and subjects."""
     model_version: _builtins.str
     @_builtins.property
     def comparisons(self) -> _containers.RepeatedCompositeFieldContainer[Global___Comparison]:
         """Best score first."""
 
+    @_builtins.property
+    def findings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Finding]: ...
+    @_builtins.property
+    def classification(self) -> Global___Classification: ...
     def __init__(
         self,
         *,
         comparisons: _abc.Iterable[Global___Comparison] | None = ...,
+        findings: _abc.Iterable[Global___Finding] | None = ...,
+        classification: Global___Classification | None = ...,
+        link_id: _builtins.str = ...,
         model_version: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["classification", b"classification"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["comparisons", b"comparisons", "model_version", b"model_version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["classification", b"classification", "comparisons", b"comparisons", "findings", b"findings", "link_id", b"link_id", "model_version", b"model_version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Assessment: _TypeAlias = Assessment  # noqa: Y015
+
+@_typing.final
+class IdentifyResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ASSESSMENT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def assessment(self) -> Global___Assessment: ...
+    def __init__(
+        self,
+        *,
+        assessment: Global___Assessment | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["assessment", b"assessment"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assessment", b"assessment"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -47,7 +47,7 @@ class DetectorServiceServicer:
     """
 
     def Identify(self, request, context):
-        """Compares a fingerprint with a subject's enrolled browsers. It stores nothing.
+        """Compares a fingerprint with a subject's enrolled browsers. It also links the key, and notes the attempt.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

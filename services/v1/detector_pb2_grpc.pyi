@@ -34,7 +34,7 @@ class DetectorServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> DetectorServiceAsyncStub: ...
     Identify: _grpc.UnaryUnaryMultiCallable[_detector_pb2.IdentifyRequest, _detector_pb2.IdentifyResponse]
-    """Compares a fingerprint with a subject's enrolled browsers. It stores nothing."""
+    """Compares a fingerprint with a subject's enrolled browsers. It also links the key, and notes the attempt."""
 
 @_typing.type_check_only
 class DetectorServiceAsyncStub(DetectorServiceStub):
@@ -42,7 +42,7 @@ class DetectorServiceAsyncStub(DetectorServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Identify: _aio.UnaryUnaryMultiCallable[_detector_pb2.IdentifyRequest, _detector_pb2.IdentifyResponse]  # type: ignore[assignment]
-    """Compares a fingerprint with a subject's enrolled browsers. It stores nothing."""
+    """Compares a fingerprint with a subject's enrolled browsers. It also links the key, and notes the attempt."""
 
 class DetectorServiceServicer(metaclass=_abc_1.ABCMeta):
     """Called by the policy service alone."""
@@ -53,6 +53,6 @@ class DetectorServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _detector_pb2.IdentifyRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_detector_pb2.IdentifyResponse, _abc.Awaitable[_detector_pb2.IdentifyResponse]]:
-        """Compares a fingerprint with a subject's enrolled browsers. It stores nothing."""
+        """Compares a fingerprint with a subject's enrolled browsers. It also links the key, and notes the attempt."""
 
 def add_DetectorServiceServicer_to_server(servicer: DetectorServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -3,8 +3,10 @@
 isort:skip_file
 """
 
+from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
 from kenward.v1 import detector_pb2 as _detector_pb2
 import builtins as _builtins
 import sys
@@ -25,14 +27,39 @@ class Observation(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class HeadersEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     OBSERVATION_PASS_FIELD_NUMBER: _builtins.int
     PROOF_FIELD_NUMBER: _builtins.int
     BODY_FIELD_NUMBER: _builtins.int
     RECEIVED_MS_FIELD_NUMBER: _builtins.int
+    HEADERS_FIELD_NUMBER: _builtins.int
     observation_pass: _builtins.str
     proof: _builtins.str
     body: _builtins.bytes
     received_ms: _builtins.int
+    @_builtins.property
+    def headers(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """As in AgentRequest."""
+
     def __init__(
         self,
         *,
@@ -40,10 +67,11 @@ class Observation(_message.Message):
         proof: _builtins.str = ...,
         body: _builtins.bytes = ...,
         received_ms: _builtins.int = ...,
+        headers: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "observation_pass", b"observation_pass", "proof", b"proof", "received_ms", b"received_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "headers", b"headers", "observation_pass", b"observation_pass", "proof", b"proof", "received_ms", b"received_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -58,24 +86,27 @@ class Verdict(_message.Message):
     OBSERVATION_ID_FIELD_NUMBER: _builtins.int
     PSEUDONYM_FIELD_NUMBER: _builtins.int
     STEP_UP_REVISION_FIELD_NUMBER: _builtins.int
-    COMPARISON_FIELD_NUMBER: _builtins.int
+    ASSESSMENT_FIELD_NUMBER: _builtins.int
+    BROWSER_ID_FIELD_NUMBER: _builtins.int
     observation_id: _builtins.str
     pseudonym: _builtins.str
     step_up_revision: _builtins.int
-    """The browser's latest step-up when it made the observation. A later one voids the verdict."""
+    """The browser's latest step-up when it made the observation, or 0. A later one voids the verdict."""
+    browser_id: _builtins.str
     @_builtins.property
-    def comparison(self) -> _detector_pb2.Comparison: ...
+    def assessment(self) -> _detector_pb2.Assessment: ...
     def __init__(
         self,
         *,
         observation_id: _builtins.str = ...,
         pseudonym: _builtins.str = ...,
         step_up_revision: _builtins.int = ...,
-        comparison: _detector_pb2.Comparison | None = ...,
+        assessment: _detector_pb2.Assessment | None = ...,
+        browser_id: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["comparison", b"comparison"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["assessment", b"assessment"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["comparison", b"comparison", "observation_id", b"observation_id", "pseudonym", b"pseudonym", "step_up_revision", b"step_up_revision"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assessment", b"assessment", "browser_id", b"browser_id", "observation_id", b"observation_id", "pseudonym", b"pseudonym", "step_up_revision", b"step_up_revision"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

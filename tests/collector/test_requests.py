@@ -161,6 +161,6 @@ def test_any_altered_proof_header_is_a_refusal(name, value):
 
 
 def test_the_order_of_keys_does_not_change_a_capture():
-    one = read_agent_message(b'{"capture": {"userAgent": "u", "components": {"a": {"x": 1, "y": 2}, "b": 1}}}')
-    other = read_agent_message(b'{"capture":{"components":{"b":1,"a":{"y":2,"x":1}},"userAgent":"u"}}')
+    one = read_agent_message(b'{"capture": {"userAgent": "u", "components": {"a": {"x": 1, "y": 2}, "b": 1}}}', {})
+    other = read_agent_message(b'{"capture":{"components":{"b":1,"a":{"y":2,"x":1}},"userAgent":"u"}}', {})
     assert one.capture == other.capture

@@ -10,8 +10,8 @@ from kenward.detector.batcher import Batcher
 class Held:
     """A classifier that echoes its batch once it is let go."""
 
-    def __init__(self, version):
-        self.version, self.batches = version, []
+    def __init__(self):
+        self.batches = []
         self.entered, self.let_go = threading.Event(), threading.Event()
 
     def classify(self, batch):
@@ -22,7 +22,7 @@ class Held:
 
 
 async def test_requests_gather_off_the_loop_and_none_is_lost_to_a_swap_or_a_hang_up():
-    old, new = Held("old"), Held("new")
+    old, new = Held(), Held()
     batcher = Batcher(old, Metrics())
     first = asyncio.create_task(batcher.classify([1]))
     await asyncio.to_thread(old.entered.wait)
@@ -32,14 +32,14 @@ async def test_requests_gather_off_the_loop_and_none_is_lost_to_a_swap_or_a_hang
     batcher.classifier = new
     old.let_go.set()
     new.let_go.set()
-    assert await asyncio.gather(first, second, third) == [("old", [1]), ("new", [0.5, 0.25]), ("new", [0.125])]
+    assert await asyncio.gather(first, second, third) == [(old, [1]), (new, [0.5, 0.25]), (new, [0.125])]
     assert new.batches == [[2, 4, 5, 8]]
 
 
 async def test_a_failure_reaches_its_callers_and_no_others():
-    classifier = Held("v1")
+    classifier = Held()
     classifier.let_go.set()
     batcher = Batcher(classifier, Metrics())
     with pytest.raises(ZeroDivisionError):
         await batcher.classify([0])
-    assert await batcher.classify([2]) == ("v1", [0.5])
+    assert await batcher.classify([2]) == (classifier, [0.5])

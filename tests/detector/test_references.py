@@ -1,16 +1,18 @@
-"""What a browser is compared with: its latest accepted fingerprint, with the gaps filled from its step-up's."""
+"""What a browser is compared with: its latest accepted fingerprint, with the gaps filled from its history."""
 
+import json
 import random
 from itertools import permutations
 
+import pytest
 import sqlalchemy as sa
 
-from kenward.detector.references import Reference, References
+from kenward.detector.references import References
 from kenward.detector.tables import fingerprints
 from kenward.learning.captures import read_capture
 from kenward.v1.events_pb2 import BrowserRemoved, Change, FingerprintAccepted
 from tests.captures import CHROMIUM, FIREFOX, altered
-from tests.learning.machines import STOLEN, hiding
+from tests.learning.machines import OTHER_FONTS, OTHER_GPU, STOLEN, hiding
 
 WHOLE = altered(CHROMIUM)
 TRAVELLED = altered(CHROMIUM, timezone="Asia/Tokyo")
@@ -24,37 +26,38 @@ def accepted(revision, step_up_revision, capture):
 
 async def in_every_order(database, *events):
     """The references that result, whether the changes come singly, in one batch or twice."""
-    references, results = References(database), set()
+    references, results = References(database, 5), set()
     for number, order in enumerate(permutations(events)):
         singly, together = ([Change(pseudonym=f"p{number}", browser_id=key, **e) for e in order] for key in "ab")
         for change in singly:
             await references.apply([change])
         for again in (together, singly + together):
             await references.apply(again)
-            results.update((await references.of([f"p{number}"])).values())
+            found = (await references.of([f"p{number}"])).values()
+            results.update((one.step_up_revision, len(one.history), one.history and one.fingerprint) for one in found)
     return results
 
 
 async def test_a_fingerprint_that_shows_less_erases_nothing(kenward):
     events = accepted(1, 1, altered(FIREFOX)), accepted(2, 2, WHOLE), accepted(3, 2, WHOLE), accepted(4, 2, LESS)
-    assert await in_every_order(kenward.database, *events) == {Reference(2, read_capture(TRAVELLED))}
+    assert await in_every_order(kenward.database, *events) == {(2, 3, read_capture(TRAVELLED))}
 
 
 async def test_a_step_up_starts_afresh(kenward):
     events = accepted(1, 1, WHOLE), accepted(2, 1, TRAVELLED), accepted(2, 2, LESS)
-    assert await in_every_order(kenward.database, *events) == {Reference(2, read_capture(LESS))}
+    assert await in_every_order(kenward.database, *events) == {(2, 1, read_capture(LESS))}
 
 
 async def test_gaps_are_not_filled_from_an_earlier_step_up(kenward):
     events = accepted(1, 1, WHOLE), accepted(3, 2, LESS)
-    assert await in_every_order(kenward.database, *events) == {Reference(2, read_capture(LESS))}
+    assert await in_every_order(kenward.database, *events) == {(2, 1, read_capture(LESS))}
 
 
 async def test_a_removed_browser_keeps_no_capture(kenward):
     events = accepted(1, 1, WHOLE), accepted(2, 1, LESS), {"revision": 3, "browser_removed": BrowserRemoved()}
-    assert await in_every_order(kenward.database, *events) == {Reference(3, None)}
+    assert await in_every_order(kenward.database, *events) == {(3, 0, ())}
     rows = await kenward.database.rows(sa.select(fingerprints))
-    assert {(row.capture, row.step_up_capture) for row in rows} == {(b"", b"")}
+    assert {row.capture for row in rows} == {b""}
 
 
 async def test_a_copied_profile_that_hides_its_graphics_card_does_not_displace_the_owner(kenward, owner):
@@ -83,3 +86,22 @@ async def test_hiding_step_by_step_and_then_showing_other_values_gains_nothing(k
             assert await trust(hiding(STOLEN, order[count + 1 :])) != "trusted", (order, count)
         await kenward.log_in(agent=owner, strong=True)
         assert owner.trust == "trusted"
+
+
+async def test_the_history_is_short_keeps_the_step_up_and_takes_nothing_from_a_browser_without_the_key(kenward, owner):
+    for zone in "abcde":
+        owner.show(altered(CHROMIUM, timezone=zone))
+        await owner.must("renew")
+    assert (await kenward.log_in(agent=kenward.agent(altered(CHROMIUM, timezone="f")))).trust == "familiar"
+    rows = await kenward.database.rows(sa.select(fingerprints.c.capture).order_by(fingerprints.c.revision))
+    assert [json.loads(row.capture)["components"]["timezone"]["value"] for row in rows] == ["UTC", "c", "d", "e"]
+
+
+@pytest.mark.parametrize(("used_meanwhile", "trust"), [(False, "trusted"), (True, "unknown")])
+async def test_the_gap_is_since_the_browser_was_last_seen(kenward, owner, used_meanwhile, trust):
+    kenward.clock.advance(hours=24 * 365)
+    await kenward.restart()
+    if used_meanwhile:
+        await kenward.log_in(agent=owner)
+    owner.show(altered(CHROMIUM, webGlBasics=OTHER_GPU, fonts=OTHER_FONTS))
+    assert (await kenward.log_in(agent=owner)).trust == trust

@@ -41,6 +41,7 @@ BAD = {
     "its network is not one": lambda: with_manifest(network="transformer"),
     "do not fit": lambda: with_manifest(classes=(("a", "b"), ("c", "d"))),
     'the attribute "audix"': lambda: FILE.replace(b'\\"audio\\"', b'\\"audix\\"'),
+    "matcher's weights are damaged": lambda: with_manifest(matcher={"frequencies": {"fonts": {"": 0}}}),
     "weights are not all numbers": lambda: with_weights(float("nan")),
     "outputs are not all numbers": lambda: with_weights(1e30),
     "calls an honest browser spoofed": mislabelled_model,

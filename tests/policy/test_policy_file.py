@@ -25,6 +25,7 @@ from tests.embedded import POLICY
         ("secret: 20", "top: 20", '12: fresh names "top"'),
         ("[report]\n", "[reports]\n", '13: labels_from_app names "reports"'),
         ("[report]\n", "[report]\nno_write_down: maybe\n", "14: .* it must be true or false"),
+        ("[report]\n", "[report]\nverdicts: [bots]\n", '14: a kind of verdict is "bots"; it must be copied_profile'),
         ("[public, internal,", "[public, public, internal,", '1: "public" appears twice'),
         ("[finance, people]", "['a:b']", '2: compartments: "a:b" is not a name'),
         ("  clerk:", "\tclerk:", "8: not valid YAML: .* not tabs"),
@@ -81,3 +82,8 @@ def test_a_damaged_file_is_a_policy_or_a_clear_error(start, length, noise):
     else:
         return
     assert message.startswith("p:")
+
+
+def test_only_an_explicit_empty_list_turns_every_verdict_off():
+    assert parse_policy(POLICY + "verdicts:\n").verdicts == parse_policy(POLICY).verdicts != frozenset()
+    assert parse_policy(POLICY + "verdicts: []\n").verdicts == frozenset()

@@ -4,8 +4,8 @@ import pytest
 
 from kenward.common.bus import Message, Topic
 from kenward.common.errors import Cause, Refusal
-from kenward.detector import identify
-from kenward.v1.detector_pb2 import LIKENESS_MATCH, Comparison
+from kenward.detector import assessment, identify
+from kenward.v1.detector_pb2 import LIKENESS_MATCH, Assessment, Comparison, Finding
 from kenward.v1.events_pb2 import Verdict
 from tests.captures import CHROMIUM, FIREFOX, altered
 from tests.embedded import why
@@ -37,10 +37,10 @@ async def test_a_detector_that_matches_everything_trusts_nothing(kenward, owner,
     thief = kenward.agent(FIREFOX)
     answers = iter([owner.browser_id, thief.browser_id])
 
-    async def match(*_):
-        return [Comparison(browser_id=next(answers), likeness=LIKENESS_MATCH)]
+    def match(*_):
+        return Assessment(comparisons=[Comparison(browser_id=next(answers), likeness=LIKENESS_MATCH)])
 
-    monkeypatch.setattr(identify.Comparer, "compare", match)
+    monkeypatch.setattr(assessment.Assessment, "to_wire", match)
     assert (await kenward.log_in(agent=thief)).trust == "familiar"
     assert (await kenward.log_in(agent=thief)).trust != "trusted"
 
@@ -133,7 +133,7 @@ async def test_a_step_up_voids_verdicts_on_earlier_observations(kenward, owner, 
     await thief.must("observe")
     await publish(Topic.VERDICTS, delayed * 2)
     assert await kenward.trust(owner) == LOWERED
-    assert kenward.metric("verdicts_total") == 1
+    assert kenward.metric("verdicts_total", kind="copied_profile") == 1
 
     await kenward.enrol(owner)
     await publish(Topic.VERDICTS, delayed)
@@ -143,6 +143,8 @@ async def test_a_step_up_voids_verdicts_on_earlier_observations(kenward, owner, 
 
 
 async def test_a_verdict_on_nobody_changes_nothing(kenward, owner):
-    verdict = Verdict(pseudonym="nobody", comparison=Comparison(browser_id=owner.browser_id))
+    verdict = Verdict(
+        pseudonym="nobody", browser_id=owner.browser_id, assessment=Assessment(findings=[Finding(kind="spoofed")])
+    )
     await kenward.bus.publish(Topic.VERDICTS, [Message("", verdict.SerializeToString())])
     assert await kenward.trust(owner) == TRUSTED

@@ -46,6 +46,7 @@ async def test_a_run_publishes_a_version_that_the_detector_then_names(kenward, o
     await give_examples(kenward.bus, captures(60))
     run = await ended(kenward.admin, await kenward.admin.start_training(seed=3))
     assert (run.outcome, run.version, run.progress) == ("published", "v1", 1)
+    assert "its matcher is unchanged (too few examples" in run.message
     assert kenward.metric("training_runs_total", outcome="published") == 1
 
     model, page = await kenward.admin.get_model()
@@ -54,7 +55,7 @@ async def test_a_run_publishes_a_version_that_the_detector_then_names(kenward, o
     assert page.count("data:image/png") == 2 + 3
     await serves(kenward, "v1")
     decision = await kenward.read(await kenward.log_in())
-    assert (await kenward.audit_record(decision.id))["model_version"].endswith("+v1")
+    assert (await kenward.audit_record(decision.id))["model_version"] == "v1"
 
 
 async def test_too_few_examples_give_a_message_and_a_metric(kenward, owner):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ...common.labels import Label, Lattice
+from ...common.verdicts import LOWERING_BY_DEFAULT
 from .terms import Trust
 
 
@@ -25,6 +26,7 @@ class Policy:
     fresh_seconds: Mapping[int, int] = field(default_factory=dict)  # for every level that has a bound
     labels_from_app: frozenset[str] = frozenset()
     no_write_down: bool = False
+    verdicts: frozenset[str] = LOWERING_BY_DEFAULT  # the kinds that lower a browser
 
     @property
     def strictest_fresh_seconds(self) -> int | None:

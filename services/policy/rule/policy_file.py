@@ -5,6 +5,7 @@ import re
 from yaml import Node
 
 from ...common.labels import Label, LabelError, Lattice
+from ...common.verdicts import LOWERING_BY_DEFAULT, Kind
 from .policy import Identity, Policy
 from .terms import Trust
 from .yaml_file import YamlFile, is_null
@@ -20,7 +21,7 @@ def parse_policy(text: str, name: str = "policy") -> Policy:
         file.root,
         "the policy",
         required=("levels", "actions", "identities", "ceilings"),
-        optional=("compartments", "fresh", "labels_from_app", "no_write_down"),
+        optional=("compartments", "fresh", "labels_from_app", "no_write_down", "verdicts"),
     )
     levels = _names(file, top["levels"], "levels")
     if not levels:
@@ -44,7 +45,12 @@ def parse_policy(text: str, name: str = "policy") -> Policy:
         fresh_seconds=_fresh(file, top["fresh"], lattice) if "fresh" in top else {},
         labels_from_app=_labels_from_app(file, top.get("labels_from_app"), identities),
         no_write_down=switch is not None and file.choice(switch, "no_write_down", ("true", "false")) == "true",
+        verdicts=_verdicts(file, top["verdicts"]) if "verdicts" in top else LOWERING_BY_DEFAULT,
     )
+
+
+def _verdicts(file: YamlFile, node: Node) -> frozenset[str]:
+    return frozenset(file.choice(item, "a kind of verdict", tuple(Kind)) for item in file.items(node, "verdicts"))
 
 
 def _name(file: YamlFile, node: Node, what: str) -> str:

@@ -80,12 +80,13 @@ class Admission:
 
     def _read(self, request: AgentRequest, call: str) -> tuple[Admitted, Proof]:
         proof = verify_proof(request.proof, request.body, call, self._origins)
-        message = read_agent_message(request.body)
+        message = read_agent_message(request.body, request.headers)
         place = place_of(self._secret, request.address)
         if not self._is_recent(proof.nonce):
             raise Refusal(Cause.NONCE_NEEDED, "sign again with this nonce", {"dpop-nonce": self.nonce()})
         shown = fingerprint_of(self._secret, message.capture)
-        return Admitted(proof.browser_id, message, shown, place, request.user_agent[:1024], request.token), proof
+        user_agent = request.headers.get("user-agent", "")[:1024]
+        return Admitted(proof.browser_id, message, shown, place, user_agent, request.token), proof
 
     async def _spend(self, proof: Proof) -> None:
         database = self._parts.database

@@ -7,50 +7,53 @@ import structlog
 from ...common.errors import Refusal
 from ...common.metrics import Metrics
 from ...common.rpc_client import Peer
-from ...common.verdicts import VERDICTS
 from ...v1 import detector_pb2 as wire
 from ...v1.detector_pb2_grpc import DetectorServiceStub
 from ..state.memory import State
 from ..state.records import Session, Subject
 from ..state.writer import Write
-from .standing import Fingerprint, accept_fingerprint, pass_verdict
+from .standing import Fingerprint, accept_fingerprint, lowering, pass_verdict
 
 log = structlog.get_logger(__name__)
+
+_ACCEPTED = (wire.LIKENESS_MATCH, wire.LIKENESS_PLAUSIBLE)
 
 
 class Judgement:
     """The detector's answer, and the enrolments that it was asked about."""
 
-    def __init__(self, asked: wire.IdentifyRequest, answer: wire.IdentifyResponse) -> None:
+    def __init__(self, asked: wire.IdentifyRequest, answer: wire.Assessment) -> None:
         self._asked = asked
         self._answer = answer
 
     def apply(self, write: Write, subject: Subject, session: Session, shown: Fingerprint, metrics: Metrics) -> Session:
         """Gives the session as it stands with this fingerprint, for the caller to put."""
         browsers = write.state.browsers_of(subject.id)
-        current = _step_ups(write.state, subject.id, session.browser_id)
+        current = _enrolments(write.state, subject.id, session.browser_id)
         # A step-up or a revocation since the question voids its part of the answer.
         comparisons = {
             comparison.browser_id: comparison
             for comparison in self._answer.comparisons
-            if self._asked.browsers.get(comparison.browser_id, -1) == current.get(comparison.browser_id)
+            if (key := comparison.browser_id) in current
+            and key in self._asked.browsers
+            and self._asked.browsers[key].step_up_revision == current[key].step_up_revision
         }
         # Cleared storage leaves one machine enrolled under several keys. The latest speaks for it.
         matches = [key for key, comparison in comparisons.items() if comparison.likeness == wire.LIKENESS_MATCH]
-        resembles = max(matches, key=current.__getitem__, default="")
+        resembles = max(matches, key=lambda key: current[key].step_up_revision, default="")
         judged = comparisons.keys() == current.keys()
 
         own, comparison = browsers.get(session.browser_id), comparisons.get(session.browser_id)
-        if own:
-            own = replace(own, seen_ms=write.now)
-            write.put(own)
-        if own and comparison and shown.digest != own.fingerprint and not own.verdict:
-            if comparison.likeness in (wire.LIKENESS_MATCH, wire.LIKENESS_PLAUSIBLE):
-                accept_fingerprint(write, subject, replace(own, name=session.browser_name), shown)
-            elif comparison.likeness in VERDICTS:
-                pass_verdict(write, subject, own, comparison, metrics)
-        if best := comparisons.get(resembles) or next(iter(comparisons.values()), None):
-            write.audit("judge_fingerprint", subject, best, session_id=session.id)
+        changed = not own or shown.digest != own.fingerprint
+        # The time since a browser was seen excuses change, so a change that went unjudged must not use it up.
+        if own and (judged or not changed):
+            write.put(own := replace(own, seen_ms=write.now))
+        if judged and changed and lowering(write.state.policy, self._answer):
+            pass_verdict(write, subject, session.browser_id, session.browser_name, self._answer, metrics)
+        elif own and comparison and changed and not own.verdict and comparison.likeness in _ACCEPTED:
+            accept_fingerprint(write, subject, replace(own, name=session.browser_name), shown)
+        if comparisons or self._answer.findings:
+            write.audit("judge_fingerprint", subject, self._answer, session_id=session.id)
 
         # While the detector is down, an unchanged fingerprint keeps what it had.
         if not judged and shown.digest == session.fingerprint:
@@ -79,18 +82,23 @@ class Recogniser:
         asked = wire.IdentifyRequest(
             pseudonym=subject.pseudonym,
             capture=shown.capture,
-            browsers=_step_ups(state, subject.id, browser_id),
+            browsers=_enrolments(state, subject.id, browser_id),
+            browser_id=browser_id,
         )
         try:
-            return Judgement(asked, await self._detector.call(self._stub.Identify, asked))
+            return Judgement(asked, (await self._detector.call(self._stub.Identify, asked)).assessment)
         except Refusal as refusal:
             self._metrics.identify_failures.inc()
             log.warning("fingerprint not judged", cause=str(refusal))
-            return Judgement(asked, wire.IdentifyResponse())
+            return Judgement(asked, wire.Assessment())
 
 
-def _step_ups(state: State, subject: str, browser_id: str) -> dict[str, int]:
+def _enrolments(state: State, subject: str, browser_id: str) -> dict[str, wire.Enrolment]:
     """The browsers to compare with: a known key's own, or else all that are enrolled."""
     browsers = state.browsers_of(subject)
     candidates = [browsers[browser_id]] if browser_id in browsers else browsers.values()
-    return {browser.id: browser.step_up_revision for browser in candidates if browser.enrolled}
+    return {
+        one.id: wire.Enrolment(step_up_revision=one.step_up_revision, seen_ms=one.seen_ms)
+        for one in candidates
+        if one.enrolled
+    }

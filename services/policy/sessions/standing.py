@@ -5,7 +5,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from ...common.metrics import Metrics
-from ...v1.detector_pb2 import Comparison
+from ...v1.detector_pb2 import Assessment, Finding
+from ..rule.policy import Policy
 from ..state.records import Browser, Session, Subject
 from ..state.writer import Write
 
@@ -48,16 +49,32 @@ def accept_fingerprint(write: Write, subject: Subject, browser: Browser, shown: 
     accepted.step_up_revision, accepted.capture = browser.step_up_revision, shown.capture
 
 
-def pass_verdict(write: Write, subject: Subject, browser: Browser, comparison: Comparison, metrics: Metrics) -> None:
-    summary = "".join(filter(str.isprintable, comparison.summary))[:500]
+def lowering(policy: Policy, assessment: Assessment) -> Finding | None:
+    return next((one for one in assessment.findings if one.kind in policy.verdicts and not one.accepted), None)
+
+
+def pass_verdict(
+    write: Write, subject: Subject, browser_id: str, name: str, assessment: Assessment, metrics: Metrics
+) -> None:
+    """Lowers the browser, if the policy says so and nothing has yet. One that is not enrolled gets a record for it."""
+    browsers, finding = write.state.browsers_of(subject.id), lowering(write.state.policy, assessment)
+    browser = browsers.get(browser_id) or Browser(subject.id, browser_id, name, write.now)
+    if finding is None or browser.verdict or browser.revoked:
+        return
+    if browser_id not in browsers:
+        # A password is enough to get here, so these records make room only among themselves.
+        others = [one for one in browsers.values() if not one.enrolled and not one.revoked]
+        for forgotten in sorted(others, key=lambda one: -one.seen_ms)[MOST_BROWSERS - 1 :]:
+            write.remove(forgotten)
+    summary = "".join(filter(str.isprintable, finding.summary))[:500]
     write.put(replace(browser, verdict=summary or "The detector lowered this browser."))
-    write.audit("verdict", subject, comparison, browser_id=browser.id)
-    metrics.verdicts.inc()
+    write.audit("verdict", subject, assessment, browser_id=browser_id, kind=finding.kind)
+    metrics.verdicts.labels(finding.kind).inc()
 
 
 def _make_room(write: Write, subject: Subject, browser_id: str) -> None:
     """Private windows and cleared storage leave keys behind that will never be seen again."""
-    browsers = write.state.browsers_of(subject.id)
+    browsers = {key: one for key, one in write.state.browsers_of(subject.id).items() if one.enrolled or one.revoked}
     if browser_id not in browsers and len(browsers) >= MOST_BROWSERS:
         forgotten = min(browsers.values(), key=lambda browser: (browser.enrolled, browser.seen_ms))
         write.remove(forgotten)

@@ -31,7 +31,7 @@ class StoredLabel:
 
 @dataclass(frozen=True, slots=True)
 class Browser:
-    """A browser that a subject has enrolled, or that was revoked."""
+    """A browser that a subject has enrolled, or that was revoked or has a verdict against it."""
 
     subject: str
     id: str

@@ -16,7 +16,7 @@ from ...common.errors import Cause, Refusal
 from ...common.store import Database
 from ...v1 import events_pb2
 from ...v1.audit_pb2 import AuditRecord, ChangeRecord, ChangeStep
-from ...v1.detector_pb2 import Comparison
+from ...v1.detector_pb2 import Assessment
 from ..audit.log import AuditLog
 from ..tables import announcements, change_log, head
 from . import entries
@@ -57,11 +57,13 @@ class Write:
         self,
         operation: str,
         subject: Subject | None = None,
-        comparison: Comparison | None = None,
+        assessment: Assessment | None = None,
         /,
         **details: str,
     ) -> None:
-        step = ChangeStep(operation=operation, details=details, comparison=comparison)
+        step = ChangeStep(operation=operation, details=details, assessment=assessment)
+        if assessment:
+            del step.assessment.comparisons[1:]
         self.steps[subject.pseudonym if subject else ""].append(step)
 
     def announce(self, subject: Subject, browser_id: str) -> events_pb2.Change:

@@ -27,7 +27,7 @@ def stack(backing):
 
 async def add_examples(cluster, given):
     async def count():
-        return (await cluster.rows("SELECT count(*) FROM examples WHERE browser_id = 'b'"))[0][0]
+        return (await cluster.rows("SELECT count(*) FROM examples WHERE browser_id LIKE 'given-%'"))[0][0]
 
     given, before = list(given), await count()
     async with aclosing(KafkaBus(cluster.settings, Metrics())) as bus:

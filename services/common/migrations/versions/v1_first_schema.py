@@ -94,14 +94,19 @@ def upgrade() -> None:
     table(
         schema,
         "fingerprints",
-        "pseudonym browser_id",
+        "pseudonym browser_id revision step_up_revision",
         pseudonym=Text,
         browser_id=Text,
         revision=Number,
         step_up_revision=Number,
+        time_ms=Number,
+        machine=Number,
         capture=Bytes,
-        step_up_capture=Bytes,
     )
+    buckets = [f"bucket_{number}" for number in range(7)]
+    table(schema, "links", "id", id=Text, seen_ms=Number, fingerprint=Bytes, **dict.fromkeys(buckets, Number))
+    table(schema, "linked_keys", "browser_id", browser_id=Text, link_id=Text, seen_ms=Number, digest=Number)
+    table(schema, "attempts", "browser_id pseudonym", browser_id=Text, pseudonym=Text, link_id=Text, time_ms=Number)
     table(
         schema,
         "observations",
@@ -109,6 +114,7 @@ def upgrade() -> None:
         id=Text,
         pseudonym=Text,
         browser_id=Text,
+        link_id=Text,
         session_id=Text,
         step_up_revision=Number,
         received_ms=Number,
@@ -157,6 +163,12 @@ def upgrade() -> None:
     op.create_index("audit_chains_by_number", "audit_chains", ["number"], unique=True)
     op.create_index("observations_by_subject", "observations", ["pseudonym", "waiting"])
     op.create_index("observations_by_time", "observations", ["received_ms"])
+    op.create_index("fingerprints_by_machine", "fingerprints", ["machine", "pseudonym"])
+    for column in ("seen_ms", *buckets):
+        op.create_index(f"links_by_{column}", "links", [column])
+    op.create_index("linked_keys_by_time", "linked_keys", ["seen_ms"])
+    op.create_index("attempts_by_link", "attempts", ["link_id", "time_ms"])
+    op.create_index("attempts_by_time", "attempts", ["time_ms"])
     op.bulk_insert(schema.tables["serving_model"], [{"id": 1, "number": 0}])
     op.bulk_insert(
         schema.tables["head"],

@@ -1,0 +1,92 @@
+"""Gives each key the id of the browser behind it, across all subjects. A link never raises anyone's trust."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from ..common.clock import DAY
+from ..common.store import Database
+from ..learning.buckets import buckets_of
+from ..learning.captures import Fingerprint, pack, unpack
+from ..learning.matcher import Likeness, compare
+from ..learning.scoring import Weights
+from .tables import BUCKETS, linked_keys, links
+
+# A bucket with this many links says too little to be worth comparing with, whatever the population.
+FULL = 6
+# The best match must be this far ahead of the next.
+MARGIN_BITS = 1.0
+
+_KNOWN = sa.select(linked_keys).where(linked_keys.c.browser_id.in_(sa.bindparam("browser_ids", expanding=True)))
+_CANDIDATES = sa.union_all(
+    *(
+        sa.select(sa.literal_column(str(number)).label("bucket"), links.c.id, links.c.seen_ms, links.c.fingerprint)
+        .where(links.c[name] == sa.bindparam(name))
+        .limit(sa.literal_column(str(FULL)))
+        .subquery()
+        .select()
+        for number, name in enumerate(BUCKETS)
+    )
+)
+
+
+class Linker:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._put_link = database.upsert(links)
+        self._put_key = database.upsert(linked_keys)
+        self._add_key = database.insert_new(linked_keys).returning(linked_keys.c.link_id)
+
+    async def link(self, shown: Mapping[str, Fingerprint], weights: Weights, now: int) -> dict[str, str]:
+        """By key. A key keeps its link for good, so a repeat changes nothing."""
+        known = {row.browser_id: row for row in await self._database.rows(_KNOWN, {"browser_ids": list(shown)})}
+        found = {}
+        for browser_id, fingerprint in shown.items():
+            row = known.get(browser_id)
+            found[browser_id] = row.link_id if row else await self._add(browser_id, fingerprint, weights, now)
+            if row and (row.digest != zlib.crc32(pack(fingerprint)) or row.seen_ms < now - DAY):
+                link = link_row(row.link_id, fingerprint, now)
+                async with self._database.write() as connection:
+                    await connection.execute(self._put_key, _key_row(browser_id, link))
+                    await connection.execute(self._put_link, link)
+        return found
+
+    async def _add(self, browser_id: str, fingerprint: Fingerprint, weights: Weights, now: int) -> str:
+        link = link_row(browser_id, fingerprint, now)
+        async with self._database.write() as connection:
+            # Only fingerprints in one widest bucket can find each other, so detectors wait on each other only there.
+            await self._database.take_turn(connection, f"link {link[BUCKETS[-1]]}")
+            link["id"] = await _find(connection, link, fingerprint, weights) or browser_id
+            if await connection.scalar(self._add_key, _key_row(browser_id, link)):
+                await connection.execute(self._put_link, link)
+                return str(link["id"])
+            return str((await connection.execute(_KNOWN, {"browser_ids": [browser_id]})).one().link_id)
+
+
+def link_row(link_id: str, fingerprint: Fingerprint, now: int) -> dict[str, Any]:
+    buckets = dict(zip(BUCKETS, buckets_of(fingerprint), strict=True))
+    return {"id": link_id, "seen_ms": now, "fingerprint": pack(fingerprint), **buckets}
+
+
+def _key_row(browser_id: str, link: Mapping[str, Any]) -> dict[str, Any]:
+    digest = zlib.crc32(link["fingerprint"])
+    return {"browser_id": browser_id, "link_id": link["id"], "seen_ms": link["seen_ms"], "digest": digest}
+
+
+async def _find(
+    connection: AsyncConnection, link: Mapping[str, Any], shown: Fingerprint, weights: Weights
+) -> str | None:
+    buckets = defaultdict(list)
+    for row in await connection.execute(_CANDIDATES, {name: link[name] for name in BUCKETS}):
+        buckets[row.bucket].append(row)
+    scores = []
+    for row in {row.id: row for rows in buckets.values() if len(rows) < FULL for row in rows}.values():
+        comparison = compare(unpack(row.fingerprint), shown, weights, (link["seen_ms"] - row.seen_ms) / DAY)
+        if comparison.likeness is Likeness.MATCH:
+            scores.append((comparison.score, row.id))
+    scores.sort(reverse=True)
+    return scores[0][1] if len(scores) == 1 or (scores and scores[0][0] - scores[1][0] >= MARGIN_BITS) else None
