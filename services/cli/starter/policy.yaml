@@ -23,5 +23,8 @@ ceilings: {unknown: public, familiar: public}
 # From this level up, a token is at most this many seconds old.
 fresh: {confidential: 20}
 
+# The findings that lower a browser until it steps up. Add `automation` unless you run browser tests here.
+verdicts: [copied_profile, spoofed, tampering, many_accounts]
+
 # The app passes these types' labels with each check. Kenward stores the labels of all others.
 labels_from_app: [document]
