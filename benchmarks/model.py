@@ -24,6 +24,8 @@ _ROUNDS = 7
 
 def per_second(calls: Mapping[str, Callable[[], object]]) -> dict[str, float]:
     """Fingerprints a second for calls that take one batch each: the median of rounds in which all take turns."""
+    # Until it has freed a large block, glibc maps the convolutions' buffers anew for each call, at half their speed.
+    np.ones(30_000_000, np.uint8)
     timers = {name: timeit.Timer(call) for name, call in calls.items()}
     numbers = {name: timer.autorange()[0] for name, timer in timers.items()}
     rounds = [{name: BATCH * n / timers[name].timeit(n) for name, n in numbers.items()} for _ in range(_ROUNDS)]
