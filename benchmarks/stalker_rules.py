@@ -16,11 +16,14 @@ class Seen(NamedTuple):
     version: int
     may_drift: tuple[str, ...]
     may_change: tuple[int, int]
+    # Only an exact match looks at these.
+    rest: tuple[object, ...]
 
 
 def seen(browser: Browser) -> Seen:
     drifting = browser.user_agent, name_of("card", browser.gpu), name_of("language", browser.language)
-    return Seen((browser.platform, browser.canvas), browser.version, drifting, (browser.screen, browser.timezone))
+    rest = browser.fonts, browser.audio, browser.cores, browser.memory, browser.depth
+    return Seen((browser.platform, browser.canvas), browser.version, drifting, (browser.screen, browser.timezone), rest)
 
 
 class Stalker:

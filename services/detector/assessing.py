@@ -8,10 +8,10 @@ from typing import NamedTuple
 from ..common.clock import DAY
 from ..common.runtime import Runtime
 from ..common.verdicts import Kind
-from ..learning.captures import Fingerprint
+from ..learning.captures import Fingerprint, fill_gaps
 from ..learning.classifier import Classification, Classifier
 from ..learning.features import signs_of
-from ..learning.matcher import Comparison, Evidence, Likeness, compare
+from ..learning.matcher import PUBLISHED, Comparison, Evidence, Likeness, compare
 from ..learning.signs import SIGNS
 from .assessment import Assessment, Finding
 from .attempts import Attempt, Attempts
@@ -45,8 +45,9 @@ class Assessor:
         self._linker = linker
         self._attempts = attempts
 
-    async def link(self, shown: Mapping[str, Fingerprint]) -> dict[str, str]:
-        return await self._linker.link(shown, self._batcher.classifier.weights, self._runtime.clock()) if shown else {}
+    async def link(self, shown: Mapping[str, Fingerprint], accepted: bool = False) -> dict[str, str]:
+        weights = self._batcher.classifier.weights
+        return await self._linker.link(shown, weights, self._runtime.clock(), accepted) if shown else {}
 
     async def assess(self, questions: Sequence[Question]) -> list[Assessment]:
         if not questions:
@@ -86,12 +87,15 @@ class Assessor:
         self, question: Question, reference: Reference, model: Classifier, before: Classification, now: Classification
     ) -> Comparison:
         gap_days = (self._runtime.clock() - reference.seen_ms) / DAY
-        comparison = compare(reference.fingerprint, question.shown, model.weights, gap_days, reference.history[1:])
+        # What a key may show does not depend on trained weights.
+        known, weights = reference.fingerprint, PUBLISHED if question.enrolled else model.weights
+        comparison = compare(known, question.shown, weights, gap_days, reference.history[1:])
         if comparison.likeness is Likeness.PLAUSIBLE and before.genuine and not now.genuine:
             comparison = replace(comparison, likeness=Likeness.WITHHELD, summary=_NOT_GENUINE)
         # A key needs no match, so only a browser without one is worth the query.
         if comparison.likeness is Likeness.MATCH and not question.enrolled:  # noqa: SIM102
-            if await self._references.is_crowd(reference.history[0]):
+            # Either may be a font away from the crowd, or hide what it shares with it.
+            if await self._references.is_crowd(known, fill_gaps(question.shown, known)):
                 evidence = (*comparison.evidence, Evidence("crowd", "shared", 0.0))
                 comparison = replace(comparison, likeness=Likeness.PLAUSIBLE, evidence=evidence, summary=_CROWD)
         self._runtime.metrics.comparisons.labels(comparison.likeness.name.lower()).inc()
@@ -100,7 +104,7 @@ class Assessor:
     async def _tries_many(self, question: Question) -> bool:
         """Machines that are alike share a link, so in a crowd only the key counts."""
         by_key, by_link = await self._attempts.count(_attempt(question), self._runtime.clock())
-        return by_key or (by_link and not await self._references.is_crowd(question.shown))
+        return by_key or (by_link and not await self._references.is_crowded(question.link_id))
 
 
 def _findings(

@@ -18,8 +18,6 @@ from .tables import BUCKETS, linked_keys, links
 
 # A bucket with this many links says too little to be worth comparing with, whatever the population.
 FULL = 6
-# The best match must be this far ahead of the next.
-MARGIN_BITS = 1.0
 
 _KNOWN = sa.select(linked_keys).where(linked_keys.c.browser_id.in_(sa.bindparam("browser_ids", expanding=True)))
 _CANDIDATES = sa.union_all(
@@ -41,19 +39,28 @@ class Linker:
         self._put_key = database.upsert(linked_keys)
         self._add_key = database.insert_new(linked_keys).returning(linked_keys.c.link_id)
 
-    async def link(self, shown: Mapping[str, Fingerprint], weights: Weights, now: int) -> dict[str, str]:
-        """By key. A key keeps its link for good, so a repeat changes nothing."""
+    async def link(
+        self, shown: Mapping[str, Fingerprint], weights: Weights, now: int, accepted: bool = False
+    ) -> dict[str, str]:
+        """By key. A key keeps its link for good, so a repeat changes nothing. `accepted`: policy trusts these."""
         known = {row.browser_id: row for row in await self._database.rows(_KNOWN, {"browser_ids": list(shown)})}
         found = {}
         for browser_id, fingerprint in shown.items():
             row = known.get(browser_id)
             found[browser_id] = row.link_id if row else await self._add(browser_id, fingerprint, weights, now)
-            if row and (row.digest != zlib.crc32(pack(fingerprint)) or row.seen_ms < now - DAY):
-                link = link_row(row.link_id, fingerprint, now)
-                async with self._database.write() as connection:
-                    await connection.execute(self._put_key, _key_row(browser_id, link))
-                    await connection.execute(self._put_link, link)
+            if row and (accepted or row.digest != zlib.crc32(pack(fingerprint)) or row.seen_ms < now - DAY):
+                await self._follow(browser_id, link_row(row.link_id, fingerprint, now), fingerprint, accepted)
         return found
+
+    async def _follow(self, browser_id: str, link: Mapping[str, Any], shown: Fingerprint, accepted: bool) -> None:
+        """Anyone can join a link by showing its fingerprint, so only a trusted key may move it far."""
+        async with self._database.write() as connection:
+            await connection.execute(self._put_key, _key_row(browser_id, link))
+            stored = (
+                None if accepted else await connection.scalar(sa.select(links.c.fingerprint).filter_by(id=link["id"]))
+            )
+            if stored is None or compare(unpack(stored), shown).likeness is Likeness.MATCH:
+                await connection.execute(self._put_link, link)
 
     async def _add(self, browser_id: str, fingerprint: Fingerprint, weights: Weights, now: int) -> str:
         link = link_row(browser_id, fingerprint, now)
@@ -87,6 +94,6 @@ async def _find(
     for row in {row.id: row for rows in buckets.values() if len(rows) < FULL for row in rows}.values():
         comparison = compare(unpack(row.fingerprint), shown, weights, (link["seen_ms"] - row.seen_ms) / DAY)
         if comparison.likeness is Likeness.MATCH:
-            scores.append((comparison.score, row.id))
-    scores.sort(reverse=True)
-    return scores[0][1] if len(scores) == 1 or (scores and scores[0][0] - scores[1][0] >= MARGIN_BITS) else None
+            scores.append((comparison.score, row.seen_ms, row.id))
+    # Among equals the latest, so that a browser which has come to have two links settles on one.
+    return max(scores)[-1] if scores else None

@@ -85,9 +85,8 @@ class Observer:
     async def handle_changes(self, changes: Sequence[Change]) -> None:
         accepted = [change for change in changes if change.HasField("fingerprint_accepted")]
         await self._references.apply(changes)
-        await self._assessor.link(
-            {one.browser_id: self._references.read(one.fingerprint_accepted.capture) for one in accepted}
-        )
+        shown = {one.browser_id: self._references.read(one.fingerprint_accepted.capture) for one in accepted}
+        await self._assessor.link(shown, accepted=True)
         await self._judge_waiting({change.pseudonym for change in changes})
         if accepted:
             await self._runtime.bus.publish(Topic.EXAMPLES, [_example(change) for change in accepted])

@@ -11,7 +11,7 @@ from ..common.store import Database
 from ..learning.buckets import machine_of
 from ..learning.captures import Fingerprint, fill_gaps, read_capture
 from ..v1.events_pb2 import Change
-from .tables import fingerprints
+from .tables import fingerprints, linked_keys
 
 # Beside the step-up's.
 HISTORY = 3
@@ -25,9 +25,6 @@ _NEWEST_FIRST = (
     .order_by(_ROW.pseudonym, _ROW.browser_id, _ROW.revision.desc(), _ROW.step_up_revision.desc())
 )
 _DELETE = sa.delete(fingerprints).where(*(column == sa.bindparam(column.name) for column in _KEY))
-_SHARING = (
-    sa.select(_ROW.pseudonym).distinct().where(_ROW.machine == sa.bindparam("machine")).limit(sa.bindparam("enough"))
-)
 
 
 class Reference(NamedTuple):
@@ -57,10 +54,17 @@ class References:
             references[browser] = Reference(rows[0].step_up_revision, history, rows[0].time_ms)
         return references
 
-    async def is_crowd(self, fingerprint: Fingerprint) -> bool:
+    async def is_crowd(self, *alike: Fingerprint) -> bool:
         """Whether so many subjects have enrolled such a machine that it tells none of them apart."""
-        values = {"machine": machine_of(fingerprint), "enough": self._crowd_subjects}
-        return len(await self._database.rows(_SHARING, values)) >= self._crowd_subjects
+        return await self._are_many(_ROW.machine.in_(set(map(machine_of, alike))))
+
+    async def is_crowded(self, link_id: str) -> bool:
+        keys = sa.select(linked_keys.c.browser_id).where(linked_keys.c.link_id == link_id)
+        return await self._are_many(_ROW.browser_id.in_(keys) & (_ROW.machine != 0))
+
+    async def _are_many(self, enrolled: sa.ColumnElement[bool]) -> bool:
+        subjects = sa.select(_ROW.pseudonym).distinct().where(enrolled).limit(self._crowd_subjects)
+        return len(await self._database.rows(subjects)) >= self._crowd_subjects
 
     async def apply(self, changes: Sequence[Change]) -> None:
         """It inserts what is new and then trims, so a change may come twice or late."""

@@ -21,6 +21,7 @@ fingerprints = table(
     machine=Number,
     capture=Bytes,
 )
+sa.Index("fingerprints_by_browser", fingerprints.c.browser_id)
 sa.Index("fingerprints_by_machine", fingerprints.c.machine, fingerprints.c.pseudonym)
 
 # `waiting`: it arrived before the step-up that it has to be compared with.
@@ -49,6 +50,7 @@ for column in ("seen_ms", *BUCKETS):
 
 # `digest` is of the fingerprint that the key last showed.
 linked_keys = table(metadata, "linked_keys", "browser_id", browser_id=Text, link_id=Text, seen_ms=Number, digest=Number)
+sa.Index("linked_keys_by_link", linked_keys.c.link_id)
 sa.Index("linked_keys_by_time", linked_keys.c.seen_ms)
 
 # A key that has had a session of a subject who has not enrolled it.

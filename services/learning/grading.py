@@ -16,11 +16,13 @@ class Grading(NamedTuple):
     # Of those, the ones that the older fingerprint showed; and of these, the ones that the browser chose not to show.
     hidden: list[Matched]
     suspect: list[Matched]
+    # Graded as the same for being empty in both, which any browser can be.
+    blank: list[Matched]
 
 
 def grade(older: Fingerprint, newer: Fingerprint, weights: Weights, history: Sequence[Fingerprint] = ()) -> Grading:
     """A value that the browser has had within its `history` is the same, as when a laptop is docked again."""
-    found = Grading([], [], [], [])
+    found = Grading([], [], [], [], [])
     for place, (attribute, before, after) in enumerate(
         zip(MATCHED, steady_values(older), steady_values(newer), strict=True)
     ):
@@ -36,7 +38,10 @@ def grade(older: Fingerprint, newer: Fingerprint, weights: Weights, history: Seq
                     found.suspect.append(attribute)
             continue
         same = attribute.levels[0]
-        if same.holds(before, after) or (attribute.returns and any(one.values[place] == after for one in history)):
+        if before == after == frozenset():
+            found.blank.append(attribute)
+            found.grades.append(Grade(attribute, same, -same.bits))
+        elif same.holds(before, after) or (attribute.returns and any(one.values[place] == after for one in history)):
             found.grades.append(Grade(attribute, same, weights.rarity_of(attribute, after)))
         else:
             found.grades.append(Grade(attribute, next(one for one in attribute.levels[1:] if one.holds(before, after))))

@@ -70,7 +70,9 @@ def compare(
 
 
 def _judge(found: Sequence[Term], grading: Grading, gap_days: float, scores_enough: bool) -> tuple[Likeness, str]:
-    agreeing = [one.grade.attribute for one in found if one.grade.level.bits > 0]
+    agreeing = [
+        one.grade.attribute for one in found if one.grade.level.bits > 0 and one.grade.attribute not in grading.blank
+    ]
     differing = [one.grade.attribute for one in found if one.grade.level.differs]
     unusual = [attribute for attribute in differing if not attribute.cause.everyday]
     changes = _list(unusual or differing)

@@ -20,7 +20,8 @@ from .pairs import Pair
 from .regression import count_frequencies, fit_weights
 
 FEWEST_CHANGES = 100
-_RECOGNITION_SLACK = 0.01
+# Coming back toward the budget is worth recognising somewhat fewer.
+_RECOGNITION_SLACK = {False: 0.01, True: 0.1}
 
 
 class Aims(NamedTuple):
@@ -56,10 +57,11 @@ def fit_matcher(recipe: Recipe, samples: Sequence[Sample], serving: Weights, aim
 
     recognised, mistaken = _match_rate(weights, same[2]), _match_rate(weights, different[2])
     before, mistaken_before = _match_rate(serving, same[2]), _match_rate(serving, different[2])
-    checks = [Check("strangers matched", mistaken, max(aims.false_match_budget, mistaken_before), is_floor=False)]
-    # Coming back within the budget is worth recognising fewer.
-    if mistaken_before <= aims.false_match_budget or mistaken >= mistaken_before:
-        checks.append(Check("changed browsers recognised", recognised, before - _RECOGNITION_SLACK, is_floor=True))
+    is_stricter = mistaken_before > max(aims.false_match_budget, mistaken)
+    checks = [
+        Check("strangers matched", mistaken, max(aims.false_match_budget, mistaken_before), is_floor=False),
+        Check("changed browsers recognised", recognised, before - _RECOGNITION_SLACK[is_stricter], is_floor=True),
+    ]
     metrics = {"recognition_rate": recognised, "false_match_rate": mistaken, "changes": changes}
     return Matcher(weights, metrics, checks)
 

@@ -47,14 +47,18 @@ def crowds(samples: Sequence[Sample], subjects: int) -> set[int]:
 
 
 def strangers(samples: Sequence[Sample], crowded: Collection[int], chance: random.Random) -> list[Pair]:
-    """Two subjects' browsers with one engine and system, at random. A crowd's never match, so they are left out."""
-    platforms = defaultdict(list)
+    """Two subjects' browsers with one engine and system, at random.
+
+    A crowd's never match, and no threshold tells one machine from its twin, so both are left out.
+    """
+    platforms, machines = defaultdict(list), {}
     for sample in (apart := _apart(samples, crowded)):
+        machines[sample.browser] = machine_of(sample.fingerprint)
         platforms[_digests(sample, _PLATFORM)].append(sample)
     drawn = {}
     for one in chance.choices(apart, k=_MOST_PAIRS) if apart else ():
         other = chance.choice(platforms[_digests(one, _PLATFORM)])
-        if one.subject != other.subject:
+        if one.subject != other.subject and machines[one.browser] != machines[other.browser]:
             drawn[one.browser, other.browser] = _pair(one, other)
     return list(drawn.values())
 

@@ -21,9 +21,9 @@ FAMILIAR = ("familiar", "resembles_enrolled")
 
 @pytest.fixture
 def link(kenward):
-    async def link(key, **values):
+    async def link(key, accepted=False, **values):
         shown = {key: read_capture(altered(CHROMIUM, **values))}
-        return (await Linker(kenward.database).link(shown, PUBLISHED, kenward.clock()))[key]
+        return (await Linker(kenward.database).link(shown, PUBLISHED, kenward.clock(), accepted))[key]
 
     return link
 
@@ -37,17 +37,19 @@ async def test_a_new_key_joins_its_browser_through_one_change_after_another(link
     assert await link("other", **OTHER_MACHINE) == "other"
 
 
-async def test_a_key_keeps_its_link_and_the_link_follows_it(link):
+async def test_a_key_keeps_its_link_and_only_a_trusted_one_moves_it_far(link):
     await link("first")
     assert await link("first", **OTHER_MACHINE) == "first"
-    assert await link("second", **OTHER_MACHINE) == "first"
+    assert await link("second") == "first"
+    await link("first", accepted=True, **OTHER_MACHINE)
+    assert await link("third", **OTHER_MACHINE) == "first"
 
 
-async def test_two_equally_good_candidates_give_a_new_link(link):
+async def test_a_browser_that_has_come_to_have_two_links_settles_on_one(link):
     await link("one")
-    await link("other", fonts=OTHER_FONTS)
-    await link("other")
-    assert await link("third") == "third"
+    await link("other", **OTHER_MACHINE)
+    await link("other", accepted=True)
+    assert {await link(key) for key in "abc"} == {"other"}
 
 
 async def test_detectors_that_meet_a_browser_at_once_agree(link):
@@ -91,6 +93,15 @@ async def test_a_match_with_a_crowd_is_not_familiar_and_its_keys_stay_trusted(ke
     await kenward.admin.revoke_browser(last.subject, last.browser_id)
     await kenward.settle()
     assert await kenward.trust(await kenward.log_in()) == FAMILIAR
+
+
+async def test_a_font_or_a_hidden_signal_does_not_take_a_browser_out_of_its_crowd(kenward):
+    stock, one_more = OTHER_FONTS, [*OTHER_FONTS, "Lato"]
+    for number in range(5):
+        await kenward.log_in(f"colleague-{number}", kenward.agent(altered(CHROMIUM, fonts=stock)), strong=True)
+    await kenward.log_in(agent=kenward.agent(altered(CHROMIUM, fonts=one_more)), strong=True)
+    for shown in ({"fonts": stock}, {"fonts": stock, "webGlBasics": -1}):
+        assert await kenward.trust(await kenward.log_in(agent=kenward.agent(altered(CHROMIUM, **shown)))) == STRANGER
 
 
 async def test_one_subjects_many_keys_are_no_crowd(kenward):

@@ -99,3 +99,8 @@ def test_what_safari_withholds_in_a_private_window_is_no_evidence():
 def test_a_packed_fingerprint_compares_as_the_whole_one(path):
     whole = read_capture(path.read_bytes())
     assert compare(unpack(pack(whole)), whole) == compare(whole, whole)
+
+
+def test_finding_no_fonts_is_nothing_to_have_in_common():
+    blank = fingerprint(fonts=[], webGlBasics=-1, canvas=None)
+    assert (compare(blank, blank).likeness, bits(compare(blank, blank), "fonts")) == (Likeness.PLAUSIBLE, 0)

@@ -134,7 +134,7 @@ def test_hiding_most_is_withheld_though_the_rest_agrees():
     comparison = after(CHROMIUM, **hidden)
     assert comparison.likeness is Likeness.WITHHELD
     assert "graphics card" in comparison.summary
-    assert between(altered(CHROMIUM, **hidden), CHROMIUM.read_bytes()).likeness is Likeness.MATCH
+    assert between(altered(CHROMIUM, **hidden), CHROMIUM.read_bytes()).likeness is Likeness.PLAUSIBLE
 
 
 def test_what_little_is_shown_can_still_contradict():

@@ -18,6 +18,7 @@ from kenward.trainer.fitting import Recipe
 from kenward.trainer.matching import Aims, _within_budget, fit_matcher
 from kenward.trainer.outcomes import CannotTrain
 from kenward.trainer.pipeline import train
+from tests.captures import CHROMIUM
 
 SERVING = Classifier(read_model(STARTER.read_bytes()))
 AIMS = Aims(false_match_budget=0.005, crowd_subjects=5)
@@ -94,3 +95,13 @@ def test_where_everyone_uses_one_family_the_matcher_is_published_with_the_servin
 def test_too_few_changes_are_named():
     with pytest.raises(CannotTrain, match="100 changes"):
         fit_matcher(Recipe(), deployment(30), SERVING.weights, AIMS)
+
+
+def test_two_pairs_of_twins_do_not_raise_the_threshold_above_everyone():
+    samples, rare = deployment(300), read_capture(CHROMIUM.read_bytes())
+    last = sorted({one.browser: one.time_ms for one in samples}.values())
+    times = [last[len(last) * share // 100] for share in (72, 73, 90, 91)]
+    twins = [Sample(rare, f"twin-{number}", f"twin-{number}", time) for number, time in enumerate(times)]
+    _, metrics, checks = fit_matcher(Recipe(), samples + twins, SERVING.weights, Aims(0.0001, 5))
+    assert metrics["recognition_rate"] > 0.8
+    assert "changed browsers recognised" in {check.name for check in checks}

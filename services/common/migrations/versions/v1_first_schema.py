@@ -166,6 +166,8 @@ def upgrade() -> None:
     op.create_index("fingerprints_by_machine", "fingerprints", ["machine", "pseudonym"])
     for column in ("seen_ms", *buckets):
         op.create_index(f"links_by_{column}", "links", [column])
+    op.create_index("fingerprints_by_browser", "fingerprints", ["browser_id"])
+    op.create_index("linked_keys_by_link", "linked_keys", ["link_id"])
     op.create_index("linked_keys_by_time", "linked_keys", ["seen_ms"])
     op.create_index("attempts_by_link", "attempts", ["link_id", "time_ms"])
     op.create_index("attempts_by_time", "attempts", ["time_ms"])
