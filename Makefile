@@ -9,7 +9,7 @@ PROTOC = $(BIN)/python -m grpc_tools.protoc -Iproto proto/kenward/v1/*.proto \
 CONTRACT := tests/common tests/policy tests/collector tests/detector tests/trainer tests/system/test_scenarios.py
 TRAFFIC := build/data/user-agents.json
 DATASETS = "$(or $(wildcard $(LAB)),$(error set LAB to the lab captures' file; docs/evaluation.md describes it))" $(TRAFFIC)
-export PATH := $(CURDIR)/.tools/bin:$(PATH)
+export PATH := $(CURDIR)/.tools/bin:$(PATH):/usr/sbin
 
 .PHONY: help install run stack test test-system bench evaluate starter tools lint format protos generated reference lock wheel
 

@@ -69,7 +69,7 @@ async def _observation(cluster: Cluster) -> list[Result]:
             headers = {
                 "origin": agent.origin,
                 "dpop": proofs[number],
-                "authorization": f"DPoP {agent.observation_pass}",
+                "kenward-pass": agent.observation_pass,
             }
             async with http.post(url, data=bodies[agent], headers=headers) as response:
                 assert response.status == 202, await response.text()

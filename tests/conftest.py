@@ -6,6 +6,7 @@ from hypothesis import settings
 from scripts.stack.backing import backing_servers
 from scripts.stack.services import create_database
 from tests.embedded import Kenward
+from tests.issuer import running_issuer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -52,3 +53,9 @@ async def owner(kenward):
     agent = await kenward.log_in(strong=True)
     assert agent.trust == "trusted"
     return agent
+
+
+@pytest.fixture
+def issuer():
+    with running_issuer() as issuer:
+        yield issuer

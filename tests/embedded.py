@@ -76,7 +76,9 @@ class Kenward:
     def __init__(self, directory, **settings):
         (directory / "policy.yaml").write_text(POLICY)
         keys = {name: secrets.token_hex(32) for name in SECRETS}
-        self.settings = Settings(**{"data_dir": directory, "origins": ORIGIN, "policy_port": 0, **keys, **settings})
+        self.settings = Settings(
+            **{"data_dir": directory, "origins": ORIGIN, "policy_port": 0, "policy_http_port": 0, **keys, **settings}
+        )
         self.clock = MovableClock()
         self.key, self.port = None, 0
         self.http = httpx.AsyncClient(verify=False, trust_env=False, limits=httpx.Limits(max_keepalive_connections=0))
@@ -88,6 +90,7 @@ class Kenward:
             running = await enter(run_embedded(Runtime(self.settings, self.bus, clock=self.clock)))
             self.runtime, self.database, self.ready = running.runtime, running.database, running.ready
             self.address, self.collector = running.policy_address, running.collector
+            self.policy_url = f"http://127.0.0.1:{running.policy_http_port}"
             self.port = await enter(serving_http(running.collector, "127.0.0.1", self.port))
             self.url = f"http://127.0.0.1:{self.port}"
             self.admin = await enter(AsyncAdminClient(self.address, self.settings.reveal("admin_key")))
@@ -103,6 +106,9 @@ class Kenward:
 
     async def restart(self, **settings):
         await self.stop()
+        await self.start_with(**settings)
+
+    async def start_with(self, **settings):
         self.settings = Settings(**dict(self.settings) | settings)
         await self.start()
 

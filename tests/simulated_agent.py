@@ -57,7 +57,7 @@ class SimulatedAgent:
         if self.token:
             headers["cookie"] = f"kenward={self.token}"
         if call == "observe":
-            headers["authorization"] = f"DPoP {self.observation_pass}"
+            headers["kenward-pass"] = self.observation_pass
         headers |= {name.replace("_", "-"): value for name, value in more_headers.items()}
         request = httpx.Request("POST", f"{self.url}/kenward/{call}", content=body, headers=headers)
         if self._http:

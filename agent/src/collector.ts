@@ -62,7 +62,7 @@ export class Collector {
     const headers = {
       "Content-Type": "application/json",
       DPoP: await generateProof(key, url, "POST", pass ? undefined : this.nonce, pass, claims),
-      ...(pass && { Authorization: `DPoP ${pass}` }),
+      ...(pass && { "Kenward-Pass": pass }),
     };
     const deadline = new AbortController();
     setTimeout(() => deadline.abort(), TIMEOUT_MS);

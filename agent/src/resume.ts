@@ -7,13 +7,14 @@ import { keep, recall } from "./storage";
 const MOST_ROUNDS = 5;
 const SAME_CHAIN_MS = 3000;
 const QUIET_RETRIES = 2;
+const SIGN_IN_LOOP_MS = 30_000;
 
 export async function renewAndResume(session: Session, page: DOMStringMap, retries = 0): Promise<void> {
   const again = () => renewAndResume(session, page);
   try {
     await session.renew({ challenge: page.challenge });
   } catch (error) {
-    if (causedBy(error, "login_ended", "subject_revoked")) return location.replace(page.signIn ?? "/");
+    if (causedBy(error, "login_ended", "subject_revoked")) return signInAgain(page.signIn ?? "/");
     // With no session and a stale ticket, asking the app again brings a new ticket.
     if (!causedBy(error, "no_session")) {
       const wait = error instanceof KenwardError ? Math.max(error.retrySeconds, 0.5) : 0.5;
@@ -34,7 +35,7 @@ export async function renewAndResume(session: Session, page: DOMStringMap, retri
     return say("This site keeps asking to check this browser. Allow its cookies.", "Try again", again);
   }
   const resume = () =>
-    carryOn(page).catch(() => say("Your form could not be sent again.", "Go back", () => history.back()));
+    carryOn(page, session).catch(() => say("Your form could not be sent again.", "Go back", () => history.back()));
   // Where rounds cannot be counted, a click is what keeps the page from looping.
   if (keep("rounds", `${rounds} ${Date.now()}`)) return resume();
   say("This browser blocks site data, which this site needs.", "Continue", resume);
@@ -52,8 +53,18 @@ function roundsSoFar(): number {
   return Math.abs(navigatedAt - resumedAt) < SAME_CHAIN_MS ? rounds : 0;
 }
 
-async function carryOn(page: DOMStringMap): Promise<void> {
+/** Single sign-on may bring the same ended login straight back, so the second time takes a click. */
+function signInAgain(path: string): void {
+  const go = () => location.replace(path);
+  if (Date.now() - Number(recall("sent") ?? 0) > SIGN_IN_LOOP_MS && keep("sent", `${Date.now()}`)) return go();
+  say("Your session has ended. Sign out, and then in again.", "Sign in", go);
+}
+
+async function carryOn(page: DOMStringMap, session: Session): Promise<void> {
   if (page.resume === "post") return post(page.type ?? "", page.body ?? "");
+  if (page.offer && session.token && session.token.reply.trust !== "trusted") {
+    return location.replace(`/kenward/step-up?offer&next=${encodeURIComponent(page.next ?? location.href)}`);
+  }
   if (page.resume === "reload") return location.reload();
   const next = new URL(page.next ?? "/", location.href);
   if (next.origin !== location.origin) return location.replace("/");

@@ -52,6 +52,7 @@ class Stack:
         (self.directory / "policy.yaml").write_text(policy)
         names = {f"{service}-{number + 1}": service for service, count in replicas.items() for number in range(count)}
         self.ports = {name: free_port() for name in names}
+        self.http_ports = {name: free_port() for name in _named(names, ["policy"])}
         self.ops_urls = {name: f"http://127.0.0.1:{free_port()}" for name in names}
 
         demo_origins = [f"http://{host}:{demo_port}" for host in ("localhost", "127.0.0.1") if demo_port]
@@ -114,6 +115,7 @@ class Stack:
             **self._tls(name),
         }
         if service == "policy":
+            own["policy_http_port"] = str(self.http_ports[name])
             own["policy_file"] = str(self.directory / "policy.yaml")
         command = [*KENWARD, "serve", service, f"--data-dir={home}"]
         ready = partial(answers, f"{self.ops_urls[name]}/readyz")

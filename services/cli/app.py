@@ -2,7 +2,7 @@
 
 import typer
 
-from . import admin, audit, dead_letters, demo, fingerprint, init, migrate, models, policy, serve
+from . import audit, dead_letters, demo, fingerprint, init, keys, migrate, models, policy, resources, serve, subjects
 
 app = typer.Typer(
     help="Access control that knows the browser.",
@@ -16,9 +16,11 @@ app.command()(migrate.migrate)
 app.command()(serve.serve)
 app.command()(models.train)
 app.add_typer(policy.app, name="policy")
-app.add_typer(admin.subjects, name="subjects")
-app.add_typer(admin.resources, name="resources")
-app.add_typer(admin.keys, name="keys")
+app.add_typer(subjects.app, name="subjects")
+app.add_typer(subjects.browsers, name="browsers")
+app.add_typer(subjects.sessions, name="sessions")
+app.add_typer(resources.app, name="resources")
+app.add_typer(keys.keys, name="keys")
 app.add_typer(audit.app, name="audit")
 app.add_typer(dead_letters.app, name="dead-letters")
 app.add_typer(models.app, name="models")

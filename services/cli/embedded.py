@@ -23,6 +23,7 @@ class Embedded:
     runtime: Runtime
     database: Database
     policy_address: str
+    policy_http_port: int
     collector: ASGIApp
     ready: Callable[[], bool]
 
@@ -46,7 +47,7 @@ async def run_embedded(runtime: Runtime) -> AsyncIterator[Embedded]:
             async with (
                 run_trainer(runtime, database, trainer),
                 run_detector(runtime, database, detector),
-                run_policy(runtime, database, policy) as ready,
+                run_policy(runtime, database, policy) as (ready, http_port),
                 run_collector(runtime) as collector,
             ):
-                yield Embedded(runtime, database, policy_address, collector, ready)
+                yield Embedded(runtime, database, policy_address, http_port, collector, ready)

@@ -50,7 +50,11 @@ async def _all(stack: AsyncExitStack, settings: Settings, metrics: Metrics) -> S
         raise BadInput("`serve all` has a bus of its own; unset KENWARD_KAFKA_SERVERS, or serve each service")
     kenward = await stack.enter_async_context(run_embedded(Runtime(settings, LocalBus(), metrics)))
     port = await stack.enter_async_context(serving_http(kenward.collector, settings.host, settings.port))
-    return kenward.ready, {"collector_port": port, "policy_address": kenward.policy_address}
+    return kenward.ready, {
+        "collector_port": port,
+        "policy_address": kenward.policy_address,
+        "policy_http_port": kenward.policy_http_port,
+    }
 
 
 async def _collector(stack: AsyncExitStack, settings: Settings, metrics: Metrics) -> Started:
@@ -76,8 +80,8 @@ async def _policy(stack: AsyncExitStack, settings: Settings, metrics: Metrics) -
 
     runtime, server = await _on_kafka(stack, settings, metrics), RpcServer(metrics)
     address = server.listen(settings, settings.policy_port)
-    ready = await stack.enter_async_context(run_policy(runtime, await _on_postgres(stack, runtime), server))
-    return ready, {"policy_address": address}
+    ready, port = await stack.enter_async_context(run_policy(runtime, await _on_postgres(stack, runtime), server))
+    return ready, {"policy_address": address, "policy_http_port": port}
 
 
 async def _trainer(stack: AsyncExitStack, settings: Settings, metrics: Metrics) -> Started:

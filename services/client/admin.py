@@ -7,8 +7,21 @@ from functools import cached_property
 from ..v1 import admin_pb2 as pb
 from ..v1 import admin_pb2_grpc, model_pb2, model_pb2_grpc, types_pb2
 from . import wire
+from .admin_values import (
+    ApiKey,
+    DeadLetter,
+    EnrolmentCode,
+    ListedSubject,
+    Model,
+    NewApiKey,
+    PolicyDiff,
+    PolicyText,
+    PolicyVersion,
+    Subject,
+    TrainingRun,
+)
 from .connection import AsyncConnection
-from .values import ApiKey, DeadLetter, EnrolmentCode, Model, NewApiKey, PolicyText, Resource, Subject, TrainingRun
+from .values import Grant, Resource
 
 
 class AsyncAdminClient(AsyncConnection):
@@ -27,9 +40,42 @@ class AsyncAdminClient(AsyncConnection):
         request = pb.ApplyPolicyRequest(text=text, name=name)
         return (await self._call(self._admin.ApplyPolicy, request)).revision
 
-    async def get_policy(self) -> PolicyText:
-        reply = await self._call(self._admin.GetPolicy, pb.GetPolicyRequest())
+    async def get_policy(self, revision: int = 0) -> PolicyText:
+        """The one applied at that revision, or the one in force."""
+        reply = await self._call(self._admin.GetPolicy, pb.GetPolicyRequest(revision=revision))
         return PolicyText(reply.text, reply.revision)
+
+    async def list_policies(self) -> tuple[PolicyVersion, ...]:
+        reply = await self._call(self._admin.ListPolicies, pb.ListPoliciesRequest())
+        return tuple(PolicyVersion(one.revision, wire.read_time(one.apply_time)) for one in reply.versions)
+
+    async def diff_policy(self, text: str, name: str = "policy.yaml", hours: int = 24) -> PolicyDiff:
+        """Which recent decisions this policy would change. It can take longer than the usual deadline."""
+        reply = await self._call(self._admin.DiffPolicy, pb.DiffPolicyRequest(text=text, name=name, hours=hours))
+        return PolicyDiff(reply.replayed, tuple(map(wire.read_difference, reply.differences)), reply.incomplete)
+
+    async def grant_identities(self, grants: Iterable[tuple[str, Grant]]) -> int:
+        """Up to 10,000 subjects and grants, all or none."""
+        request = pb.GrantIdentitiesRequest()
+        for subject, grant in grants:
+            request.grants.add(
+                subject=subject, grant=types_pb2.Grant(identity=grant.identity, clearance=grant.clearance)
+            )
+        return (await self._call(self._admin.GrantIdentities, request)).revision
+
+    async def list_subjects(self) -> AsyncIterator[ListedSubject]:
+        request = pb.ListSubjectsRequest()
+        while page := (await self._call(self._admin.ListSubjects, request)).subjects:
+            for one in page:
+                yield ListedSubject(one.subject, tuple(map(wire.read_grant, one.grants)), one.revoked, one.covered)
+            request.after = page[-1].subject
+
+    async def list_labels(self) -> AsyncIterator[Resource]:
+        request = pb.ListLabelsRequest()
+        while page := (await self._call(self._admin.ListLabels, request)).resources:
+            for one in page:
+                yield Resource(one.type, one.id, one.label)
+            request.after.CopyFrom(page[-1])
 
     async def grant_identity(self, subject: str, identity: str, clearance: str = "") -> int:
         """Grants an identity, or changes the clearance under it. No clearance means its default."""

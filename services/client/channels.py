@@ -40,6 +40,16 @@ def is_loopback(host: str) -> bool:
 def open_channel(target: str, credentials: grpc.ChannelCredentials | None) -> grpc.aio.Channel:
     if credentials is None:
         return grpc.aio.insecure_channel(target, _OPTIONS)
+    return grpc.aio.secure_channel(target, credentials, _secure_options(target))
+
+
+def open_blocking_channel(target: str, credentials: grpc.ChannelCredentials | None) -> grpc.Channel:
+    if credentials is None:
+        return grpc.insecure_channel(target, _OPTIONS)
+    return grpc.secure_channel(target, credentials, _secure_options(target))
+
+
+def _secure_options(target: str) -> list[tuple[str, object]]:
     # gRPC would look for a whole list of addresses in the certificate. Each server must name the first.
     first = [("grpc.default_authority", target[5:].partition(",")[0])] if "," in target else []
-    return grpc.aio.secure_channel(target, credentials, [*_OPTIONS, *first])
+    return [*_OPTIONS, *first]

@@ -9,8 +9,10 @@ from urllib.parse import urlsplit
 
 from .values import Decision, Effect, Ticket
 
+STYLESHEET = "/kenward/pages.css"
+
 _FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
-_HEADERS = {
+PAGE_HEADERS = {
     "Content-Type": "text/html; charset=utf-8",
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'self'",
@@ -58,12 +60,13 @@ def local_path(path: str, default: str = "/") -> str:
 def opening_page(ticket: Ticket, next: str = "/", *, sign_in: str = "/", stylesheet: str = "") -> Page:
     """The answer to a successful login: it opens the session, then goes on to the local path `next`."""
     data = {"ticket": ticket.value, "resume": "next", "next": local_path(next), "sign-in": sign_in}
-    return Page(_html(data, stylesheet), 200, dict(_HEADERS))
+    data["offer"] = "1" if ticket.shadow else ""
+    return Page(_html(data, stylesheet), 200, dict(PAGE_HEADERS))
 
 
 def renewal_headers(decision: Decision, ticket: Ticket | None, *, method: str) -> dict[str, str]:
     """With status 401, these make `kenward.fetch` renew and repeat its request."""
-    if decision.effect is not Effect.RENEW:
+    if decision.effect is not Effect.RENEW and not decision.session_over:
         raise ValueError(f"decision {decision.id} is {decision.effect}; only RENEW is answered by renewing")
     headers = {
         "WWW-Authenticate": "Kenward",
@@ -82,7 +85,7 @@ def renewal_page(
     *,
     method: str,
     headers: Mapping[str, str],
-    body: bytes,
+    body: bytes | None,
     sign_in: str = "/",
     stylesheet: str = "",
 ) -> Page:
@@ -91,17 +94,25 @@ def renewal_page(
     It takes the refused request as it came, so that it alone decides whether a post may be sent again.
     """
     data = {"ticket": ticket.value, "challenge": decision.challenge, "sign-in": sign_in}
+    # Once for each login, and not at every renewal.
+    if ticket.shadow and (decision.session_over or decision.reasons[0] in ("no_token", "other_login")):
+        data["offer"] = "1"
     data |= _resumption(method.upper(), {name.lower(): value for name, value in headers.items()}, body)
-    return Page(_html(data, stylesheet), 401, _HEADERS | renewal_headers(decision, ticket, method=method))
+    return Page(_html(data, stylesheet), 401, PAGE_HEADERS | renewal_headers(decision, ticket, method=method))
 
 
-def _resumption(method: str, headers: Mapping[str, str], body: bytes) -> dict[str, str]:
+def _resumption(method: str, headers: Mapping[str, str], body: bytes | None) -> dict[str, str]:
     if method in ("GET", "HEAD"):
         return {"resume": "reload"}
     content_type = headers.get("content-type", "")
     is_form = method == "POST" and content_type.lower().startswith(_FORMS)
     # A script still has its body. Another origin's post, sent again from here, would pass for our own.
-    if not is_form or headers.get("sec-fetch-mode", "navigate") != "navigate" or not _same_origin(headers):
+    if (
+        body is None
+        or not is_form
+        or headers.get("sec-fetch-mode", "navigate") != "navigate"
+        or not _same_origin(headers)
+    ):
         return {"resume": "none"}
     return {"resume": "post", "type": content_type, "body": base64.b64encode(body).decode()}
 

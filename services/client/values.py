@@ -31,15 +31,16 @@ class Visit:
     token: str = field(repr=False)
     address: str
     user_agent: str
+    login_id: str = ""
 
     @classmethod
     def from_request(
-        cls, subject: str, *, cookies: Mapping[str, str], headers: Mapping[str, str], address: str
+        cls, subject: str, *, cookies: Mapping[str, str], headers: Mapping[str, str], address: str, login_id: str = ""
     ) -> Self:
         """`address` is the client's. Forwarded headers are not read: only the app knows its proxies."""
         token = cookies.get("__Host-kenward") or cookies.get("kenward", "")
         user_agent = next((value for name, value in headers.items() if name.lower() == "user-agent"), "")
-        return cls(subject, token, address, user_agent)
+        return cls(subject, token, address, user_agent, login_id)
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,8 @@ class Resource:
 class Ticket:
     value: str = field(repr=False)
     enrols: bool = False
+    # The app is in shadow mode, so the renewal page offers enrolment.
+    shadow: bool = False
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,36 @@ class Decision:
 
     def __bool__(self) -> bool:
         return self.allowed
+
+
+@dataclass(frozen=True)
+class Bound:
+    """The labels with one of these levels, and no compartment but these; with `exact`, all of these."""
+
+    levels: tuple[str, ...]
+    compartments: tuple[str, ...]
+    exact: bool
+
+
+@dataclass(frozen=True)
+class Filter:
+    """A check would allow exactly the labels within one of the bounds."""
+
+    decision: Decision
+    bounds: tuple[Bound, ...]
+    more_after_step_up: bool
+
+    def allows(self, label: str) -> bool:
+        level, colon, listed = label.partition(":")
+        names = {name.strip() for name in listed.split(",")} if colon else set()
+        return any(
+            level.strip() in one.levels
+            and (names == set(one.compartments) if one.exact else names.issubset(one.compartments))
+            for one in self.bounds
+        )
+
+    def __bool__(self) -> bool:
+        return bool(self.bounds)
 
 
 @dataclass(frozen=True)
@@ -150,73 +183,3 @@ class Write(_Decided):
 @dataclass(frozen=True)
 class OwnBrowsers(_Decided):
     browsers: tuple[Browser, ...]
-
-
-@dataclass(frozen=True)
-class Subject:
-    grants: tuple[Grant, ...]
-    revoked: bool
-    browsers: tuple[Browser, ...]
-    sessions: tuple[Session, ...]
-
-
-@dataclass(frozen=True)
-class PolicyText:
-    text: str
-    revision: int
-
-
-@dataclass(frozen=True)
-class EnrolmentCode:
-    code: str = field(repr=False)
-    expire_time: datetime
-    revision: int
-
-
-@dataclass(frozen=True)
-class ApiKey:
-    id: str
-    app: str
-    scopes: tuple[str, ...]
-    create_time: datetime | None
-
-
-@dataclass(frozen=True)
-class NewApiKey:
-    id: str
-    key: str = field(repr=False)
-    revision: int
-
-
-@dataclass(frozen=True)
-class DeadLetter:
-    id: str
-    time: datetime
-    topic: str
-    group: str
-    cause: str
-    key: str
-    value: bytes = field(repr=False)
-
-
-@dataclass(frozen=True)
-class TrainingRun:
-    id: int
-    outcome: str
-    message: str
-    progress: float
-    version: str
-    start_time: datetime | None
-
-
-@dataclass(frozen=True)
-class Model:
-    version: str
-    serving: bool
-    parent: str
-    create_time: datetime | None
-    checksum: str
-    network: str
-    augmentation: str
-    seed: int
-    metrics: dict[str, float]

@@ -4,8 +4,24 @@ from datetime import UTC, datetime
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from ..v1 import model_pb2, session_pb2, types_pb2
-from .values import Browser, Decision, Effect, Grant, Login, Model, Resource, Session, TrainingRun, Trust, Visit
+from ..v1 import admin_pb2, decision_pb2, model_pb2, session_pb2, types_pb2
+from .admin_values import Difference, Model, TrainingRun
+from .values import (
+    Bound,
+    Browser,
+    Decision,
+    Effect,
+    Filter,
+    Grant,
+    Login,
+    OwnBrowsers,
+    Resource,
+    Session,
+    Standing,
+    Trust,
+    Visit,
+    Write,
+)
 
 # A value from a newer server falls back to the one that opens least.
 _EFFECTS = {
@@ -17,7 +33,13 @@ _TRUSTS = {types_pb2.TRUST_FAMILIAR: Trust.FAMILIAR, types_pb2.TRUST_TRUSTED: Tr
 
 
 def write_visit(visit: Visit) -> types_pb2.Visit:
-    return types_pb2.Visit(subject=visit.subject, token=visit.token, address=visit.address, user_agent=visit.user_agent)
+    return types_pb2.Visit(
+        subject=visit.subject,
+        token=visit.token,
+        address=visit.address,
+        user_agent=visit.user_agent,
+        login_id=visit.login_id,
+    )
 
 
 def write_resource(resource: Resource) -> types_pb2.Resource:
@@ -43,6 +65,32 @@ def read_decision(message: types_pb2.Decision) -> Decision:
         revision=message.revision,
         challenge=message.challenge,
     )
+
+
+def read_filter(reply: decision_pb2.FilterResponse) -> Filter:
+    bounds = tuple(Bound(tuple(one.levels), tuple(one.compartments), one.exact) for one in reply.bounds)
+    return Filter(read_decision(reply.decision), bounds, reply.more_after_step_up)
+
+
+def read_write(reply: decision_pb2.CreateLabelResponse | session_pb2.RevokeOwnBrowserResponse) -> Write:
+    return Write(read_decision(reply.decision), reply.revision)
+
+
+def read_standing(reply: session_pb2.GetSessionResponse) -> Standing | None:
+    if not reply.HasField("session"):
+        return None
+    ceiling = reply.ceiling if reply.HasField("ceiling") else None
+    return Standing(read_session(reply.session), tuple(map(read_grant, reply.grants)), ceiling, reply.verdict)
+
+
+def read_own_browsers(reply: session_pb2.ListOwnBrowsersResponse) -> OwnBrowsers:
+    return OwnBrowsers(read_decision(reply.decision), tuple(map(read_browser, reply.browsers)))
+
+
+def read_difference(one: admin_pb2.Difference) -> Difference:
+    before, after = (_EFFECTS.get(effect, Effect.DENY) for effect in (one.before, one.after))
+    trust = _TRUSTS.get(one.trust, Trust.UNKNOWN)
+    return Difference(one.subject, one.action, one.resource_type, one.label, trust, before, after, one.count)
 
 
 def read_grant(message: types_pb2.Grant) -> Grant:

@@ -11,6 +11,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
+from ..common.addresses import client_address
 from ..common.agent_messages import MAX_BODY_BYTES, body_too_large, read_agent_message, telling_headers
 from ..common.bus import Message, Topic
 from ..common.errors import Cause, Refusal
@@ -24,8 +25,7 @@ from ..v1 import browser_pb2 as wire
 from ..v1.browser_pb2_grpc import BrowserServiceStub
 from ..v1.events_pb2 import Observation
 from ..v1.types_pb2 import Trust
-from .addresses import client_address
-from .script import AgentScript
+from .assets import ASSETS, Asset
 
 log = structlog.get_logger(__name__)
 
@@ -42,7 +42,7 @@ class Collector:
         self._runtime = runtime
         self._policy = policy
         self._origins = settings.required_origins()
-        self._script = AgentScript()
+        self._assets = {name: Asset(*source) for name, source in ASSETS.items()}
         self._reader = ObservationReader(policy, self._origins)
         self._by_address = RateLimit(settings.rate_limit, 2 * settings.rate_limit, runtime.clock)
         self._by_subject = RateLimit(settings.observation_rate, _OBSERVATION_BURST, runtime.clock)
@@ -56,7 +56,7 @@ class Collector:
             "ask": (stub.RequestApproval, wire.RequestApprovalRequest),
             "approve": (stub.ApproveBrowser, wire.ApproveBrowserRequest),
         }
-        self._names = {f"{MOUNT}/{name}": name for name in (*self._calls, "observe", "agent.js")}
+        self._names = {f"{MOUNT}/{name}": name for name in (*self._calls, "observe", *ASSETS)}
 
     def ready(self) -> bool:
         return self._policy.is_connected()
@@ -79,11 +79,11 @@ class Collector:
     async def _answer(self, name: str, request: Request) -> Response:
         if name == "other":
             raise Refusal(Cause.NOT_FOUND, f"no such path; a proxy must pass on {MOUNT}/ as part of it")
-        allowed = ("GET", "HEAD") if name == "agent.js" else ("POST",)
+        allowed = ("GET", "HEAD") if name in ASSETS else ("POST",)
         if request.method not in allowed:
             raise Refusal(Cause.METHOD_NOT_ALLOWED, f"use {allowed[0]}", {"allow": ", ".join(allowed)})
-        if name == "agent.js":
-            return self._script.response(request)
+        if name in ASSETS:
+            return self._assets[name].response(request)
 
         headers = request.headers
         proxies = self._runtime.settings.trusted_proxies
@@ -120,9 +120,9 @@ class Collector:
         return response
 
     async def _observe(self, headers: Headers, proof: str, body: bytes) -> Response:
-        scheme, _, observation_pass = headers.get("authorization", "").partition(" ")
+        # Not in Authorization, which a login proxy in front of the app overwrites.
         observation = Observation(
-            observation_pass=observation_pass if scheme.lower() == "dpop" else "",
+            observation_pass=headers.get("kenward-pass", ""),
             proof=proof,
             body=body,
             received_ms=self._runtime.clock(),

@@ -10,6 +10,7 @@ class Scope(StrEnum):
     DECIDE = "decide"
     SESSIONS = "sessions"
     LABELS = "labels"
+    PROXY = "proxy"
     ADMIN = "admin"
     # One for each service's own key; no API key can have them.
     COLLECTOR = "collector"
@@ -17,7 +18,7 @@ class Scope(StrEnum):
     POLICY = "policy"
 
 
-API_SCOPES = (Scope.DECIDE, Scope.SESSIONS, Scope.LABELS, Scope.ADMIN)
+API_SCOPES = (Scope.DECIDE, Scope.SESSIONS, Scope.LABELS, Scope.PROXY, Scope.ADMIN)
 
 
 @dataclass(frozen=True, slots=True)

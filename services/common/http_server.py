@@ -4,6 +4,7 @@ import asyncio
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from typing import Any
 
 from granian.constants import Interfaces
 from granian.log import LogLevels
@@ -11,6 +12,7 @@ from granian.server.embed.asyncio import Server
 from starlette.types import ASGIApp
 
 from .errors import BadInput
+from .settings import Settings
 
 _DRAIN_SECONDS = 10
 
@@ -26,8 +28,14 @@ def claim_port(host: str, port: int) -> int:
 
 
 @asynccontextmanager
-async def serving_http(app: ASGIApp, host: str, port: int) -> AsyncIterator[int]:
+async def serving_http(app: ASGIApp, host: str, port: int, tls: Settings | None = None) -> AsyncIterator[int]:
+    """With `tls`, it is as secure as the gRPC port of those settings."""
     port = claim_port(host, port)
+    files: dict[str, Any] = {}
+    if tls and tls.tls_cert and tls.tls_key:
+        files = {"ssl_cert": tls.data_dir / tls.tls_cert, "ssl_key": tls.data_dir / tls.tls_key}
+        if tls.tls_client_ca:
+            files |= {"ssl_ca": tls.data_dir / tls.tls_client_ca, "ssl_client_verify": True}
     server = Server(
         app,
         address=host,
@@ -37,6 +45,7 @@ async def serving_http(app: ASGIApp, host: str, port: int) -> AsyncIterator[int]
         backlog=2048,
         log_level=LogLevels.error,
         log_dictconfig={"handlers": {}, "loggers": {"_granian": {"propagate": True}}},
+        **files,
     )
     task = asyncio.create_task(server.serve())
     try:

@@ -24,6 +24,7 @@ class Lattice:
 
     def __init__(self, levels: Sequence[str], compartments: Sequence[str]) -> None:
         self.levels = {name: rank for rank, name in enumerate(levels)}
+        self._level_names = list(levels)
         self._bits = {name: 1 << place for place, name in enumerate(compartments)}
         self.find = lru_cache(maxsize=4096)(self._find)
 
@@ -37,6 +38,13 @@ class Lattice:
             raise LabelError(f"the compartments are {known}" if known else "the policy has no compartments")
         spelling = level + colon + ",".join(names)
         return Label(self.levels[level], sum(self._bits[name] for name in names), spelling)
+
+    def compartments_of(self, bits: int) -> list[str]:
+        return sorted(name for name, bit in self._bits.items() if bit & bits)
+
+    def label(self, level: int, compartments: int) -> Label:
+        names = ",".join(self.compartments_of(compartments))
+        return Label(level, compartments, self._level_names[level] + (names and f":{names}"))
 
     def _find(self, text: str) -> Label | None:
         try:

@@ -25,6 +25,7 @@ class Metrics:
         )
         self.refusals = counter("refusals", "Requests refused", "call", "cause")
         self.decisions = counter("decisions", "Decisions, by their first reason", "effect", "reason")
+        self.shadow_apps = gauge("shadow_apps", "Apps in shadow mode, whose step-ups are only recorded")
         self.step_ups = counter("step_ups", "Step-ups passed", "kind")
         self.verdicts = counter("verdicts", "Verdicts that lowered a browser", "kind")
         self.findings = counter("findings", "Signs against a browser, whether or not they lowered it", "name")

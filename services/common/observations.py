@@ -63,7 +63,7 @@ class ObservationReader:
             key = self._keys.get(claimed.key_id) or await self._fetch_key(claimed.key_id)
             self._passes[text] = source = claimed.verify(key)
         except Forged:
-            raise Refusal(Cause.PASS_INVALID, "send a pass from Kenward as `Authorization: DPoP PASS`") from None
+            raise Refusal(Cause.PASS_INVALID, "send a pass from Kenward in the header Kenward-Pass") from None
         return source
 
     async def _fetch_key(self, key_id: int) -> OKPKey:

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, TypeAlias, TypeVar, cast
 
 import grpc
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
@@ -27,8 +27,11 @@ from .tls import server_credentials
 
 CAUSE_TRAILER = "kenward-cause"
 _DRAIN_SECONDS = 10
+_MOST_UNANSWERED = 16  # messages of one stream
 _LONGEST_MESSAGE = 1000  # statuses travel in a header, and clients limit those
 
+Metadata = dict[str, str]
+Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
 Method = TypeVar("Method", bound=Callable[..., Awaitable[Message]])
 
 
@@ -86,7 +89,8 @@ class RpcServer:
                 method.name: self._handler(method, getattr(implementation, to_snake(method.name)), authenticate)
                 for method in service.methods
             }
-            self._server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service.full_name, handlers)])
+            for name in {service.full_name, getattr(implementation, "also_served_as", service.full_name)}:
+                self._server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(name, handlers)])
         names = [service.full_name for service in services]
         reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server)
         probe = health.aio.HealthServicer()
@@ -132,19 +136,53 @@ class RpcServer:
             work = call(request, caller)
             return await (work if terms.cancellable else asyncio.shield(work))
 
-        async def handle(raw: bytes, context: grpc.aio.ServicerContext[bytes, bytes]) -> bytes:
+        async def timed(raw: bytes, metadata: Metadata) -> bytes:
             started = time.perf_counter()
-            metadata = cast("dict[str, str]", dict(cast("Any", context.invocation_metadata())))
-            request_id = begin_request(metadata.get(REQUEST_ID_HEADER))
             try:
                 return (await answer(raw, metadata.get("authorization", ""))).SerializeToString()
-            except Exception as error:
-                refusal = as_refusal(error, method.name)
             finally:
                 latency.observe(time.perf_counter() - started)
+
+        async def refuse(error: Exception, context: Context, request_id: str) -> NoReturn:
+            refusal = as_refusal(error, method.name)
             self._metrics.refusals.labels(method.name, refusal.cause).inc()
             trailers = ((CAUSE_TRAILER, refusal.cause.value), (REQUEST_ID_HEADER, request_id), *refusal.headers.items())
-            status = grpc.StatusCode[refusal.cause.grpc_status]
-            return await context.abort(status, str(refusal)[:_LONGEST_MESSAGE], trailers)
+            await context.abort(grpc.StatusCode[refusal.cause.grpc_status], str(refusal)[:_LONGEST_MESSAGE], trailers)
 
+        async def handle(raw: bytes, context: Context) -> bytes:
+            metadata, request_id = _begin(context)
+            try:
+                return await timed(raw, metadata)
+            except Exception as error:
+                failure = error
+            return await refuse(failure, context, request_id)
+
+        async def handle_stream(requests: AsyncIterator[bytes], context: Context) -> None:
+            """Each message is a call of its own, so a key that is revoked stops working in mid-stream."""
+            metadata, request_id = _begin(context)
+            room, writing = asyncio.Semaphore(_MOST_UNANSWERED), asyncio.Lock()
+
+            async def reply(raw: bytes) -> None:
+                response = await timed(raw, metadata)
+                async with writing:
+                    await context.write(response)
+                room.release()
+
+            try:
+                async with asyncio.TaskGroup() as tasks:
+                    async for raw in requests:
+                        await room.acquire()
+                        tasks.create_task(reply(raw))
+                return
+            except ExceptionGroup as group:
+                failure = group.exceptions[0]
+            await refuse(failure, context, request_id)
+
+        if method.client_streaming:
+            return grpc.stream_stream_rpc_method_handler(handle_stream)
         return grpc.unary_unary_rpc_method_handler(handle)
+
+
+def _begin(context: Context) -> tuple[Metadata, str]:
+    metadata = cast("Metadata", dict(cast("Any", context.invocation_metadata())))
+    return metadata, begin_request(metadata.get(REQUEST_ID_HEADER))

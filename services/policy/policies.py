@@ -13,7 +13,7 @@ log = structlog.get_logger(__name__)
 
 
 def put_policy(write: Write, text: str, from_file: bool) -> None:
-    write.put(PolicyVersion(write.revision, text, from_file))
+    write.put(PolicyVersion(write.revision, text, from_file, write.now))
     write.audit("apply_policy", sha256=digest(text.encode()), source="file" if from_file else "api")
 
 

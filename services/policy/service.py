@@ -4,18 +4,20 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 from functools import partial
+from typing import NamedTuple
 
 from ..common.bus import Subscription, Topic
 from ..common.clock import DAY
 from ..common.errors import BadInput, Cause, Refusal
 from ..common.files import read_text
 from ..common.handlers import subscription
+from ..common.http_server import serving_http
 from ..common.jobs import repeating, until_done
 from ..common.rpc_client import connect
 from ..common.rpc_server import RpcServer
 from ..common.runtime import Runtime
 from ..common.store import Database
-from ..v1 import admin_pb2, browser_pb2, decision_pb2, model_pb2, session_pb2
+from ..v1 import admin_pb2, browser_pb2, decision_pb2, envoy_pb2, model_pb2, session_pb2
 from .announcing import publish_announcements
 from .api.admin import AdminApi
 from .api.authentication import Authenticator
@@ -27,11 +29,11 @@ from .audit.chain import ChainKey
 from .audit.log import AuditLog
 from .audit.outbox import Outbox
 from .audit.retention import expire_audit
-from .checks import Recorder
 from .dead_letters import store_dead_letters
 from .housekeeping import keep_house
 from .parts import Parts
 from .policies import apply_policy_file
+from .recording import Recorder
 from .root_secret import RootSecret, check_secret
 from .sessions.codes import Codes
 from .sessions.lifetimes import Lifetimes
@@ -41,13 +43,22 @@ from .state.replica import Replica
 from .state.writer import Writer
 from .verdicts import apply_verdicts, read_verdict
 from .visits import Visits
+from .web.app import WebApp
+from .web.authzen import AuthZen
+from .web.envoy import EnvoyApi
+from .web.gate import Gate
 
 _IDENTIFY_SECONDS, _TRAINER_SECONDS = 1, 30
 
 
+class RunningPolicy(NamedTuple):
+    ready: Callable[[], bool]
+    http_port: int
+
+
 @asynccontextmanager
-async def run_policy(runtime: Runtime, database: Database, server: RpcServer) -> AsyncIterator[Callable[[], bool]]:
-    """Yields its readiness. On the way out it answers the calls in flight, then ships their records."""
+async def run_policy(runtime: Runtime, database: Database, server: RpcServer) -> AsyncIterator[RunningPolicy]:
+    """On the way out it answers the calls in flight, then ships their records."""
     settings, metrics, bus = runtime.settings, runtime.metrics, runtime.bus
     secret = RootSecret(settings.reveal("secret"))
     await until_done("check_secret", partial(check_secret, database, secret), metrics)
@@ -105,6 +116,8 @@ async def run_policy(runtime: Runtime, database: Database, server: RpcServer) ->
             return replica.is_current() and outbox.has_room()
 
         visits, recorder = Visits(parts), Recorder(parts)
+        gate, authenticate = Gate(parts, visits, recorder), Authenticator(settings, replica)
+        metrics.shadow_apps.set_function(lambda: len(replica.state.policy.shadow))
         services = {
             decision_pb2.DESCRIPTOR.services_by_name["DecisionService"]: DecisionApi(parts, visits, recorder),
             session_pb2.DESCRIPTOR.services_by_name["SessionService"]: SessionApi(parts, visits, recorder),
@@ -112,9 +125,11 @@ async def run_policy(runtime: Runtime, database: Database, server: RpcServer) ->
             browser_pb2.DESCRIPTOR.services_by_name["KeyService"]: KeyApi(parts),
             admin_pb2.DESCRIPTOR.services_by_name["AdminService"]: AdminApi(parts),
             model_pb2.DESCRIPTOR.services_by_name["ModelService"]: ModelApi(writer, trainer),
+            envoy_pb2.DESCRIPTOR.services_by_name["EnvoyService"]: EnvoyApi(gate),
         }
-        await enter(server.serving(services, Authenticator(settings, replica), ready))
-        yield ready
+        await enter(server.serving(services, authenticate, ready))
+        web = WebApp(runtime, authenticate, AuthZen(visits, recorder), gate)
+        yield RunningPolicy(ready, await enter(serving_http(web, settings.host, settings.policy_http_port, settings)))
 
 
 async def _load_policy_file(parts: Parts) -> None:

@@ -19,7 +19,7 @@ change_log = _table(
 announcements = _table("announcements", "revision position", revision=Number, position=Number, key=Text, value=Bytes)
 
 # Held in memory by every replica; state/records.py says what the columns mean.
-policies = _table("policies", "revision", revision=Number, text=Text, from_file=Flag)
+policies = _table("policies", "revision", revision=Number, text=Text, from_file=Flag, time_ms=Number)
 subjects = _table("subjects", "id", id=Text, pseudonym=Text, grants=Json, revoked=Flag)
 labels = _table("labels", "type id", type=Text, id=Text, label=Text)
 browsers = _table(

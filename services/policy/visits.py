@@ -37,10 +37,15 @@ class Visitor:
     trust_reason: TrustReason = TrustReason.NO_SESSION
     refusal: Outcome | None = None  # the answer, whatever is asked
     challenge: str = ""
+    shadowed: bool = False  # its app is in shadow mode
+    token_optional: bool = False  # with no token it is decided as `unknown`, and not told to renew
+    group_identities: tuple[str, ...] = ()  # from an ID token; a stored grant of the same identity wins
 
     @property
     def grants(self) -> Grants:
         grants = self.subject.grants if self.subject else {}
+        if self.group_identities:
+            grants = dict.fromkeys(self.group_identities) | grants
         if self.session and (identity := self.session.identity):
             return {identity: grants[identity]} if identity in grants else {}
         return grants
@@ -58,24 +63,29 @@ class Visits:
         self._place_of = lru_cache(_CACHED)(partial(place_of, parts.secret))
         self._user_agent_tag = lru_cache(4096)(partial(user_agent_tag, parts.secret))
 
-    async def examine(self, app: str, visit: Visit, at_least_revision: int = 0) -> Visitor:
+    async def examine(
+        self, app: str, visit: Visit, at_least_revision: int = 0, waited: bool = False, token_optional: bool = False
+    ) -> Visitor:
+        """`waited`: the caller has already given that revision its time."""
         if not visit.subject:
             raise Refusal(Cause.INVALID_ARGUMENT, "visit.subject must name the user that the app authenticated")
-        place = self._place_of(visit.address)
+        place = self._place_of(visit.address) if visit.token or not token_optional else None
         replica = self._parts.replica
         token = await self._verified(visit.token) if visit.token else None
         wanted = max(at_least_revision, token.revision if token else 0)
-        reached = replica.state.revision >= wanted or await replica.reach(wanted)
+        hopeless = waited and replica.state.revision < at_least_revision
+        reached = replica.state.revision >= wanted or (not hopeless and await replica.reach(wanted))
 
         state = replica.state
         visitor = Visitor(visit, state, self._parts.runtime.clock(), state.subjects.get(visit.subject))
+        visitor.shadowed, visitor.token_optional = app in state.policy.shadow, token_optional
         if not replica.is_current():
             return visitor.refuse(Effect.DENY, Reason.REPLICA_STALE)
         if not reached:
             return visitor.refuse(Effect.DENY, Reason.REVISION_NOT_REACHED)
         if visitor.subject and visitor.subject.revoked:
             return visitor.refuse(Effect.DENY, Reason.SUBJECT_REVOKED)
-        if not visit.token:
+        if not (visit.token and place):
             return visitor
         if token is None or not self._parts.signer.accepts(token.key_id):
             return visitor.refuse(Effect.DENY, Reason.TOKEN_INVALID)
@@ -99,6 +109,8 @@ class Visits:
             return visitor.refuse(Effect.DENY, Reason.OTHER_SUBJECT)
         if session.app != app:
             return visitor.refuse(Effect.DENY, Reason.OTHER_APP)
+        if visitor.visit.login_id not in ("", session.login_id):
+            return visitor.refuse(Effect.RENEW, Reason.OTHER_LOGIN)
         if not self._parts.lifetimes.is_live(session, visitor.now):
             return visitor.refuse(Effect.DENY, Reason.SESSION_EXPIRED)
 

@@ -45,10 +45,30 @@ class AdminServiceStub:
                 request_serializer=kenward_dot_v1_dot_admin__pb2.GetPolicyRequest.SerializeToString,
                 response_deserializer=kenward_dot_v1_dot_admin__pb2.GetPolicyResponse.FromString,
                 _registered_method=True)
+        self.ListPolicies = channel.unary_unary(
+                '/kenward.v1.AdminService/ListPolicies',
+                request_serializer=kenward_dot_v1_dot_admin__pb2.ListPoliciesRequest.SerializeToString,
+                response_deserializer=kenward_dot_v1_dot_admin__pb2.ListPoliciesResponse.FromString,
+                _registered_method=True)
+        self.DiffPolicy = channel.unary_unary(
+                '/kenward.v1.AdminService/DiffPolicy',
+                request_serializer=kenward_dot_v1_dot_admin__pb2.DiffPolicyRequest.SerializeToString,
+                response_deserializer=kenward_dot_v1_dot_admin__pb2.DiffPolicyResponse.FromString,
+                _registered_method=True)
         self.GrantIdentity = channel.unary_unary(
                 '/kenward.v1.AdminService/GrantIdentity',
                 request_serializer=kenward_dot_v1_dot_admin__pb2.GrantIdentityRequest.SerializeToString,
                 response_deserializer=kenward_dot_v1_dot_admin__pb2.GrantIdentityResponse.FromString,
+                _registered_method=True)
+        self.GrantIdentities = channel.unary_unary(
+                '/kenward.v1.AdminService/GrantIdentities',
+                request_serializer=kenward_dot_v1_dot_admin__pb2.GrantIdentitiesRequest.SerializeToString,
+                response_deserializer=kenward_dot_v1_dot_admin__pb2.GrantIdentitiesResponse.FromString,
+                _registered_method=True)
+        self.ListSubjects = channel.unary_unary(
+                '/kenward.v1.AdminService/ListSubjects',
+                request_serializer=kenward_dot_v1_dot_admin__pb2.ListSubjectsRequest.SerializeToString,
+                response_deserializer=kenward_dot_v1_dot_admin__pb2.ListSubjectsResponse.FromString,
                 _registered_method=True)
         self.RemoveIdentity = channel.unary_unary(
                 '/kenward.v1.AdminService/RemoveIdentity',
@@ -79,6 +99,11 @@ class AdminServiceStub:
                 '/kenward.v1.AdminService/GetLabel',
                 request_serializer=kenward_dot_v1_dot_admin__pb2.GetLabelRequest.SerializeToString,
                 response_deserializer=kenward_dot_v1_dot_admin__pb2.GetLabelResponse.FromString,
+                _registered_method=True)
+        self.ListLabels = channel.unary_unary(
+                '/kenward.v1.AdminService/ListLabels',
+                request_serializer=kenward_dot_v1_dot_admin__pb2.ListLabelsRequest.SerializeToString,
+                response_deserializer=kenward_dot_v1_dot_admin__pb2.ListLabelsResponse.FromString,
                 _registered_method=True)
         self.RemoveLabel = channel.unary_unary(
                 '/kenward.v1.AdminService/RemoveLabel',
@@ -154,8 +179,36 @@ class AdminServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListPolicies(self, request, context):
+        """The latest 1,000, newest first. To roll back, get one and apply it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DiffPolicy(self, request, context):
+        """Decides recent requests again under another policy, and says which effects would change.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GrantIdentity(self, request, context):
         """Grants an identity, or changes the clearance under it. Creates the subject if it is new.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GrantIdentities(self, request, context):
+        """Up to 10,000, all or none.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListSubjects(self, request, context):
+        """A page, by name. An empty one is the end.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -197,6 +250,13 @@ class AdminServiceServicer:
 
     def GetLabel(self, request, context):
         """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListLabels(self, request, context):
+        """A page, by type and id. An empty one is the end.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -287,10 +347,30 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     request_deserializer=kenward_dot_v1_dot_admin__pb2.GetPolicyRequest.FromString,
                     response_serializer=kenward_dot_v1_dot_admin__pb2.GetPolicyResponse.SerializeToString,
             ),
+            'ListPolicies': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListPolicies,
+                    request_deserializer=kenward_dot_v1_dot_admin__pb2.ListPoliciesRequest.FromString,
+                    response_serializer=kenward_dot_v1_dot_admin__pb2.ListPoliciesResponse.SerializeToString,
+            ),
+            'DiffPolicy': grpc.unary_unary_rpc_method_handler(
+                    servicer.DiffPolicy,
+                    request_deserializer=kenward_dot_v1_dot_admin__pb2.DiffPolicyRequest.FromString,
+                    response_serializer=kenward_dot_v1_dot_admin__pb2.DiffPolicyResponse.SerializeToString,
+            ),
             'GrantIdentity': grpc.unary_unary_rpc_method_handler(
                     servicer.GrantIdentity,
                     request_deserializer=kenward_dot_v1_dot_admin__pb2.GrantIdentityRequest.FromString,
                     response_serializer=kenward_dot_v1_dot_admin__pb2.GrantIdentityResponse.SerializeToString,
+            ),
+            'GrantIdentities': grpc.unary_unary_rpc_method_handler(
+                    servicer.GrantIdentities,
+                    request_deserializer=kenward_dot_v1_dot_admin__pb2.GrantIdentitiesRequest.FromString,
+                    response_serializer=kenward_dot_v1_dot_admin__pb2.GrantIdentitiesResponse.SerializeToString,
+            ),
+            'ListSubjects': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListSubjects,
+                    request_deserializer=kenward_dot_v1_dot_admin__pb2.ListSubjectsRequest.FromString,
+                    response_serializer=kenward_dot_v1_dot_admin__pb2.ListSubjectsResponse.SerializeToString,
             ),
             'RemoveIdentity': grpc.unary_unary_rpc_method_handler(
                     servicer.RemoveIdentity,
@@ -321,6 +401,11 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     servicer.GetLabel,
                     request_deserializer=kenward_dot_v1_dot_admin__pb2.GetLabelRequest.FromString,
                     response_serializer=kenward_dot_v1_dot_admin__pb2.GetLabelResponse.SerializeToString,
+            ),
+            'ListLabels': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListLabels,
+                    request_deserializer=kenward_dot_v1_dot_admin__pb2.ListLabelsRequest.FromString,
+                    response_serializer=kenward_dot_v1_dot_admin__pb2.ListLabelsResponse.SerializeToString,
             ),
             'RemoveLabel': grpc.unary_unary_rpc_method_handler(
                     servicer.RemoveLabel,
@@ -444,6 +529,60 @@ class AdminService:
             _registered_method=True)
 
     @staticmethod
+    def ListPolicies(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kenward.v1.AdminService/ListPolicies',
+            kenward_dot_v1_dot_admin__pb2.ListPoliciesRequest.SerializeToString,
+            kenward_dot_v1_dot_admin__pb2.ListPoliciesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DiffPolicy(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kenward.v1.AdminService/DiffPolicy',
+            kenward_dot_v1_dot_admin__pb2.DiffPolicyRequest.SerializeToString,
+            kenward_dot_v1_dot_admin__pb2.DiffPolicyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def GrantIdentity(request,
             target,
             options=(),
@@ -460,6 +599,60 @@ class AdminService:
             '/kenward.v1.AdminService/GrantIdentity',
             kenward_dot_v1_dot_admin__pb2.GrantIdentityRequest.SerializeToString,
             kenward_dot_v1_dot_admin__pb2.GrantIdentityResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GrantIdentities(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kenward.v1.AdminService/GrantIdentities',
+            kenward_dot_v1_dot_admin__pb2.GrantIdentitiesRequest.SerializeToString,
+            kenward_dot_v1_dot_admin__pb2.GrantIdentitiesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListSubjects(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kenward.v1.AdminService/ListSubjects',
+            kenward_dot_v1_dot_admin__pb2.ListSubjectsRequest.SerializeToString,
+            kenward_dot_v1_dot_admin__pb2.ListSubjectsResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -622,6 +815,33 @@ class AdminService:
             '/kenward.v1.AdminService/GetLabel',
             kenward_dot_v1_dot_admin__pb2.GetLabelRequest.SerializeToString,
             kenward_dot_v1_dot_admin__pb2.GetLabelResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListLabels(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kenward.v1.AdminService/ListLabels',
+            kenward_dot_v1_dot_admin__pb2.ListLabelsRequest.SerializeToString,
+            kenward_dot_v1_dot_admin__pb2.ListLabelsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -36,8 +36,16 @@ class AdminServiceStub:
     ApplyPolicy: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ApplyPolicyRequest, _admin_pb2.ApplyPolicyResponse]
     """Replaces the policy. An invalid one is refused whole."""
     GetPolicy: _grpc.UnaryUnaryMultiCallable[_admin_pb2.GetPolicyRequest, _admin_pb2.GetPolicyResponse]
+    ListPolicies: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ListPoliciesRequest, _admin_pb2.ListPoliciesResponse]
+    """The latest 1,000, newest first. To roll back, get one and apply it."""
+    DiffPolicy: _grpc.UnaryUnaryMultiCallable[_admin_pb2.DiffPolicyRequest, _admin_pb2.DiffPolicyResponse]
+    """Decides recent requests again under another policy, and says which effects would change."""
     GrantIdentity: _grpc.UnaryUnaryMultiCallable[_admin_pb2.GrantIdentityRequest, _admin_pb2.GrantIdentityResponse]
     """Grants an identity, or changes the clearance under it. Creates the subject if it is new."""
+    GrantIdentities: _grpc.UnaryUnaryMultiCallable[_admin_pb2.GrantIdentitiesRequest, _admin_pb2.GrantIdentitiesResponse]
+    """Up to 10,000, all or none."""
+    ListSubjects: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ListSubjectsRequest, _admin_pb2.ListSubjectsResponse]
+    """A page, by name. An empty one is the end."""
     RemoveIdentity: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RemoveIdentityRequest, _admin_pb2.RemoveIdentityResponse]
     """Ends a grant, and its clearance override with it."""
     GetSubject: _grpc.UnaryUnaryMultiCallable[_admin_pb2.GetSubjectRequest, _admin_pb2.GetSubjectResponse]
@@ -48,6 +56,8 @@ class AdminServiceStub:
     SetLabels: _grpc.UnaryUnaryMultiCallable[_admin_pb2.SetLabelsRequest, _admin_pb2.SetLabelsResponse]
     """Sets or changes stored labels, all or none."""
     GetLabel: _grpc.UnaryUnaryMultiCallable[_admin_pb2.GetLabelRequest, _admin_pb2.GetLabelResponse]
+    ListLabels: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ListLabelsRequest, _admin_pb2.ListLabelsResponse]
+    """A page, by type and id. An empty one is the end."""
     RemoveLabel: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RemoveLabelRequest, _admin_pb2.RemoveLabelResponse]
     """Removes a stored label, which closes the resource to everyone."""
     IssueEnrolmentCode: _grpc.UnaryUnaryMultiCallable[_admin_pb2.IssueEnrolmentCodeRequest, _admin_pb2.IssueEnrolmentCodeResponse]
@@ -75,8 +85,16 @@ class AdminServiceAsyncStub(AdminServiceStub):
     ApplyPolicy: _aio.UnaryUnaryMultiCallable[_admin_pb2.ApplyPolicyRequest, _admin_pb2.ApplyPolicyResponse]  # type: ignore[assignment]
     """Replaces the policy. An invalid one is refused whole."""
     GetPolicy: _aio.UnaryUnaryMultiCallable[_admin_pb2.GetPolicyRequest, _admin_pb2.GetPolicyResponse]  # type: ignore[assignment]
+    ListPolicies: _aio.UnaryUnaryMultiCallable[_admin_pb2.ListPoliciesRequest, _admin_pb2.ListPoliciesResponse]  # type: ignore[assignment]
+    """The latest 1,000, newest first. To roll back, get one and apply it."""
+    DiffPolicy: _aio.UnaryUnaryMultiCallable[_admin_pb2.DiffPolicyRequest, _admin_pb2.DiffPolicyResponse]  # type: ignore[assignment]
+    """Decides recent requests again under another policy, and says which effects would change."""
     GrantIdentity: _aio.UnaryUnaryMultiCallable[_admin_pb2.GrantIdentityRequest, _admin_pb2.GrantIdentityResponse]  # type: ignore[assignment]
     """Grants an identity, or changes the clearance under it. Creates the subject if it is new."""
+    GrantIdentities: _aio.UnaryUnaryMultiCallable[_admin_pb2.GrantIdentitiesRequest, _admin_pb2.GrantIdentitiesResponse]  # type: ignore[assignment]
+    """Up to 10,000, all or none."""
+    ListSubjects: _aio.UnaryUnaryMultiCallable[_admin_pb2.ListSubjectsRequest, _admin_pb2.ListSubjectsResponse]  # type: ignore[assignment]
+    """A page, by name. An empty one is the end."""
     RemoveIdentity: _aio.UnaryUnaryMultiCallable[_admin_pb2.RemoveIdentityRequest, _admin_pb2.RemoveIdentityResponse]  # type: ignore[assignment]
     """Ends a grant, and its clearance override with it."""
     GetSubject: _aio.UnaryUnaryMultiCallable[_admin_pb2.GetSubjectRequest, _admin_pb2.GetSubjectResponse]  # type: ignore[assignment]
@@ -87,6 +105,8 @@ class AdminServiceAsyncStub(AdminServiceStub):
     SetLabels: _aio.UnaryUnaryMultiCallable[_admin_pb2.SetLabelsRequest, _admin_pb2.SetLabelsResponse]  # type: ignore[assignment]
     """Sets or changes stored labels, all or none."""
     GetLabel: _aio.UnaryUnaryMultiCallable[_admin_pb2.GetLabelRequest, _admin_pb2.GetLabelResponse]  # type: ignore[assignment]
+    ListLabels: _aio.UnaryUnaryMultiCallable[_admin_pb2.ListLabelsRequest, _admin_pb2.ListLabelsResponse]  # type: ignore[assignment]
+    """A page, by type and id. An empty one is the end."""
     RemoveLabel: _aio.UnaryUnaryMultiCallable[_admin_pb2.RemoveLabelRequest, _admin_pb2.RemoveLabelResponse]  # type: ignore[assignment]
     """Removes a stored label, which closes the resource to everyone."""
     IssueEnrolmentCode: _aio.UnaryUnaryMultiCallable[_admin_pb2.IssueEnrolmentCodeRequest, _admin_pb2.IssueEnrolmentCodeResponse]  # type: ignore[assignment]
@@ -125,12 +145,44 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_admin_pb2.GetPolicyResponse, _abc.Awaitable[_admin_pb2.GetPolicyResponse]]: ...
 
     @_abc_1.abstractmethod
+    def ListPolicies(
+        self,
+        request: _admin_pb2.ListPoliciesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.ListPoliciesResponse, _abc.Awaitable[_admin_pb2.ListPoliciesResponse]]:
+        """The latest 1,000, newest first. To roll back, get one and apply it."""
+
+    @_abc_1.abstractmethod
+    def DiffPolicy(
+        self,
+        request: _admin_pb2.DiffPolicyRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.DiffPolicyResponse, _abc.Awaitable[_admin_pb2.DiffPolicyResponse]]:
+        """Decides recent requests again under another policy, and says which effects would change."""
+
+    @_abc_1.abstractmethod
     def GrantIdentity(
         self,
         request: _admin_pb2.GrantIdentityRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.GrantIdentityResponse, _abc.Awaitable[_admin_pb2.GrantIdentityResponse]]:
         """Grants an identity, or changes the clearance under it. Creates the subject if it is new."""
+
+    @_abc_1.abstractmethod
+    def GrantIdentities(
+        self,
+        request: _admin_pb2.GrantIdentitiesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.GrantIdentitiesResponse, _abc.Awaitable[_admin_pb2.GrantIdentitiesResponse]]:
+        """Up to 10,000, all or none."""
+
+    @_abc_1.abstractmethod
+    def ListSubjects(
+        self,
+        request: _admin_pb2.ListSubjectsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.ListSubjectsResponse, _abc.Awaitable[_admin_pb2.ListSubjectsResponse]]:
+        """A page, by name. An empty one is the end."""
 
     @_abc_1.abstractmethod
     def RemoveIdentity(
@@ -177,6 +229,14 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _admin_pb2.GetLabelRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.GetLabelResponse, _abc.Awaitable[_admin_pb2.GetLabelResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def ListLabels(
+        self,
+        request: _admin_pb2.ListLabelsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.ListLabelsResponse, _abc.Awaitable[_admin_pb2.ListLabelsResponse]]:
+        """A page, by type and id. An empty one is the end."""
 
     @_abc_1.abstractmethod
     def RemoveLabel(

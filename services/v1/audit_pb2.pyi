@@ -81,6 +81,7 @@ class DecisionRecord(_message.Message):
     BROWSER_ID_FIELD_NUMBER: _builtins.int
     POLICY_REVISION_FIELD_NUMBER: _builtins.int
     MODEL_VERSION_FIELD_NUMBER: _builtins.int
+    GROUP_IDENTITIES_FIELD_NUMBER: _builtins.int
     app: _builtins.str
     action: _builtins.str
     resource_type: _builtins.str
@@ -101,6 +102,10 @@ class DecisionRecord(_message.Message):
     """Of the model that last judged this session's fingerprint."""
     @_builtins.property
     def reasons(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def group_identities(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those that the groups in an ID token gave."""
+
     def __init__(
         self,
         *,
@@ -121,10 +126,11 @@ class DecisionRecord(_message.Message):
         browser_id: _builtins.str = ...,
         policy_revision: _builtins.int = ...,
         model_version: _builtins.str = ...,
+        group_identities: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "address", b"address", "app", b"app", "browser_id", b"browser_id", "clearance", b"clearance", "effect", b"effect", "identity", b"identity", "label", b"label", "model_version", b"model_version", "policy_revision", b"policy_revision", "reasons", b"reasons", "resource_id", b"resource_id", "resource_type", b"resource_type", "session_id", b"session_id", "trust", b"trust", "trust_reason", b"trust_reason", "user_agent", b"user_agent"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "address", b"address", "app", b"app", "browser_id", b"browser_id", "clearance", b"clearance", "effect", b"effect", "group_identities", b"group_identities", "identity", b"identity", "label", b"label", "model_version", b"model_version", "policy_revision", b"policy_revision", "reasons", b"reasons", "resource_id", b"resource_id", "resource_type", b"resource_type", "session_id", b"session_id", "trust", b"trust", "trust_reason", b"trust_reason", "user_agent", b"user_agent"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

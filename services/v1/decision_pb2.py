@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from kenward.v1 import types_pb2 as kenward_dot_v1_dot_types__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19kenward/v1/decision.proto\x12\nkenward.v1\x1a\x16kenward/v1/types.proto\"\x83\x01\n\x0c\x43heckRequest\x12 \n\x05visit\x18\x01 \x01(\x0b\x32\x11.kenward.v1.Visit\x12\x0e\n\x06\x61\x63tion\x18\x02 \x01(\t\x12&\n\x08resource\x18\x03 \x01(\x0b\x32\x14.kenward.v1.Resource\x12\x19\n\x11\x61t_least_revision\x18\x04 \x01(\x04\"7\n\rCheckResponse\x12&\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0b\x32\x14.kenward.v1.Decision\"n\n\x12\x43reateLabelRequest\x12 \n\x05visit\x18\x01 \x01(\x0b\x32\x11.kenward.v1.Visit\x12\x0e\n\x06\x61\x63tion\x18\x02 \x01(\t\x12&\n\x08resource\x18\x03 \x01(\x0b\x32\x14.kenward.v1.Resource\"O\n\x13\x43reateLabelResponse\x12&\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0b\x32\x14.kenward.v1.Decision\x12\x10\n\x08revision\x18\x02 \x01(\x04\x32\x9f\x01\n\x0f\x44\x65\x63isionService\x12<\n\x05\x43heck\x12\x18.kenward.v1.CheckRequest\x1a\x19.kenward.v1.CheckResponse\x12N\n\x0b\x43reateLabel\x12\x1e.kenward.v1.CreateLabelRequest\x1a\x1f.kenward.v1.CreateLabelResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19kenward/v1/decision.proto\x12\nkenward.v1\x1a\x16kenward/v1/types.proto\"\x83\x01\n\x0c\x43heckRequest\x12 \n\x05visit\x18\x01 \x01(\x0b\x32\x11.kenward.v1.Visit\x12\x0e\n\x06\x61\x63tion\x18\x02 \x01(\t\x12&\n\x08resource\x18\x03 \x01(\x0b\x32\x14.kenward.v1.Resource\x12\x19\n\x11\x61t_least_revision\x18\x04 \x01(\x04\"7\n\rCheckResponse\x12&\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0b\x32\x14.kenward.v1.Decision\"\xc3\x01\n\x11\x43heckBatchRequest\x12 \n\x05visit\x18\x01 \x01(\x0b\x32\x11.kenward.v1.Visit\x12\x31\n\x05items\x18\x02 \x03(\x0b\x32\".kenward.v1.CheckBatchRequest.Item\x12\x19\n\x11\x61t_least_revision\x18\x03 \x01(\x04\x1a>\n\x04Item\x12\x0e\n\x06\x61\x63tion\x18\x01 \x01(\t\x12&\n\x08resource\x18\x02 \x01(\x0b\x32\x14.kenward.v1.Resource\"=\n\x12\x43heckBatchResponse\x12\'\n\tdecisions\x18\x01 \x03(\x0b\x32\x14.kenward.v1.Decision\"J\n\x12\x43heckStreamRequest\x12\n\n\x02id\x18\x01 \x01(\x04\x12(\n\x06\x63hecks\x18\x02 \x03(\x0b\x32\x18.kenward.v1.CheckRequest\"\xac\x01\n\x13\x43heckStreamResponse\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x37\n\x07results\x18\x02 \x03(\x0b\x32&.kenward.v1.CheckStreamResponse.Result\x1aP\n\x06Result\x12&\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0b\x32\x14.kenward.v1.Decision\x12\r\n\x05\x63\x61use\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\t\"s\n\rFilterRequest\x12 \n\x05visit\x18\x01 \x01(\x0b\x32\x11.kenward.v1.Visit\x12\x0e\n\x06\x61\x63tion\x18\x02 \x01(\t\x12\x15\n\rresource_type\x18\x03 \x01(\t\x12\x19\n\x11\x61t_least_revision\x18\x04 \x01(\x04\"<\n\x05\x42ound\x12\x0e\n\x06levels\x18\x01 \x03(\t\x12\x14\n\x0c\x63ompartments\x18\x02 \x03(\t\x12\r\n\x05\x65xact\x18\x03 \x01(\x08\"w\n\x0e\x46ilterResponse\x12&\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0b\x32\x14.kenward.v1.Decision\x12!\n\x06\x62ounds\x18\x02 \x03(\x0b\x32\x11.kenward.v1.Bound\x12\x1a\n\x12more_after_step_up\x18\x03 \x01(\x08\"n\n\x12\x43reateLabelRequest\x12 \n\x05visit\x18\x01 \x01(\x0b\x32\x11.kenward.v1.Visit\x12\x0e\n\x06\x61\x63tion\x18\x02 \x01(\t\x12&\n\x08resource\x18\x03 \x01(\x0b\x32\x14.kenward.v1.Resource\"O\n\x13\x43reateLabelResponse\x12&\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0b\x32\x14.kenward.v1.Decision\x12\x10\n\x08revision\x18\x02 \x01(\x04\x32\x81\x03\n\x0f\x44\x65\x63isionService\x12<\n\x05\x43heck\x12\x18.kenward.v1.CheckRequest\x1a\x19.kenward.v1.CheckResponse\x12K\n\nCheckBatch\x12\x1d.kenward.v1.CheckBatchRequest\x1a\x1e.kenward.v1.CheckBatchResponse\x12R\n\x0b\x43heckStream\x12\x1e.kenward.v1.CheckStreamRequest\x1a\x1f.kenward.v1.CheckStreamResponse(\x01\x30\x01\x12?\n\x06\x46ilter\x12\x19.kenward.v1.FilterRequest\x1a\x1a.kenward.v1.FilterResponse\x12N\n\x0b\x43reateLabel\x12\x1e.kenward.v1.CreateLabelRequest\x1a\x1f.kenward.v1.CreateLabelResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,10 +36,28 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CHECKREQUEST']._serialized_end=197
   _globals['_CHECKRESPONSE']._serialized_start=199
   _globals['_CHECKRESPONSE']._serialized_end=254
-  _globals['_CREATELABELREQUEST']._serialized_start=256
-  _globals['_CREATELABELREQUEST']._serialized_end=366
-  _globals['_CREATELABELRESPONSE']._serialized_start=368
-  _globals['_CREATELABELRESPONSE']._serialized_end=447
-  _globals['_DECISIONSERVICE']._serialized_start=450
-  _globals['_DECISIONSERVICE']._serialized_end=609
+  _globals['_CHECKBATCHREQUEST']._serialized_start=257
+  _globals['_CHECKBATCHREQUEST']._serialized_end=452
+  _globals['_CHECKBATCHREQUEST_ITEM']._serialized_start=390
+  _globals['_CHECKBATCHREQUEST_ITEM']._serialized_end=452
+  _globals['_CHECKBATCHRESPONSE']._serialized_start=454
+  _globals['_CHECKBATCHRESPONSE']._serialized_end=515
+  _globals['_CHECKSTREAMREQUEST']._serialized_start=517
+  _globals['_CHECKSTREAMREQUEST']._serialized_end=591
+  _globals['_CHECKSTREAMRESPONSE']._serialized_start=594
+  _globals['_CHECKSTREAMRESPONSE']._serialized_end=766
+  _globals['_CHECKSTREAMRESPONSE_RESULT']._serialized_start=686
+  _globals['_CHECKSTREAMRESPONSE_RESULT']._serialized_end=766
+  _globals['_FILTERREQUEST']._serialized_start=768
+  _globals['_FILTERREQUEST']._serialized_end=883
+  _globals['_BOUND']._serialized_start=885
+  _globals['_BOUND']._serialized_end=945
+  _globals['_FILTERRESPONSE']._serialized_start=947
+  _globals['_FILTERRESPONSE']._serialized_end=1066
+  _globals['_CREATELABELREQUEST']._serialized_start=1068
+  _globals['_CREATELABELREQUEST']._serialized_end=1178
+  _globals['_CREATELABELRESPONSE']._serialized_start=1180
+  _globals['_CREATELABELRESPONSE']._serialized_end=1259
+  _globals['_DECISIONSERVICE']._serialized_start=1262
+  _globals['_DECISIONSERVICE']._serialized_end=1647
 # @@protoc_insertion_point(module_scope)

@@ -41,6 +41,21 @@ class DecisionServiceStub:
                 request_serializer=kenward_dot_v1_dot_decision__pb2.CheckRequest.SerializeToString,
                 response_deserializer=kenward_dot_v1_dot_decision__pb2.CheckResponse.FromString,
                 _registered_method=True)
+        self.CheckBatch = channel.unary_unary(
+                '/kenward.v1.DecisionService/CheckBatch',
+                request_serializer=kenward_dot_v1_dot_decision__pb2.CheckBatchRequest.SerializeToString,
+                response_deserializer=kenward_dot_v1_dot_decision__pb2.CheckBatchResponse.FromString,
+                _registered_method=True)
+        self.CheckStream = channel.stream_stream(
+                '/kenward.v1.DecisionService/CheckStream',
+                request_serializer=kenward_dot_v1_dot_decision__pb2.CheckStreamRequest.SerializeToString,
+                response_deserializer=kenward_dot_v1_dot_decision__pb2.CheckStreamResponse.FromString,
+                _registered_method=True)
+        self.Filter = channel.unary_unary(
+                '/kenward.v1.DecisionService/Filter',
+                request_serializer=kenward_dot_v1_dot_decision__pb2.FilterRequest.SerializeToString,
+                response_deserializer=kenward_dot_v1_dot_decision__pb2.FilterResponse.FromString,
+                _registered_method=True)
         self.CreateLabel = channel.unary_unary(
                 '/kenward.v1.DecisionService/CreateLabel',
                 request_serializer=kenward_dot_v1_dot_decision__pb2.CreateLabelRequest.SerializeToString,
@@ -60,6 +75,28 @@ class DecisionServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CheckBatch(self, request, context):
+        """Up to 1,000 checks for one visit, at one revision. Scope: decide.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CheckStream(self, request_iterator, context):
+        """Each message holds up to 1,000 checks for any visits, and gets one reply. Replies may overtake each other.
+        Scope: decide.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Filter(self, request, context):
+        """The labels at which this session may do an action, for a type in `labels_from_app`. Scope: decide.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def CreateLabel(self, request, context):
         """Stores a new resource's first label, if its creator may do the action at that label. Scope: labels.
         """
@@ -74,6 +111,21 @@ def add_DecisionServiceServicer_to_server(servicer, server):
                     servicer.Check,
                     request_deserializer=kenward_dot_v1_dot_decision__pb2.CheckRequest.FromString,
                     response_serializer=kenward_dot_v1_dot_decision__pb2.CheckResponse.SerializeToString,
+            ),
+            'CheckBatch': grpc.unary_unary_rpc_method_handler(
+                    servicer.CheckBatch,
+                    request_deserializer=kenward_dot_v1_dot_decision__pb2.CheckBatchRequest.FromString,
+                    response_serializer=kenward_dot_v1_dot_decision__pb2.CheckBatchResponse.SerializeToString,
+            ),
+            'CheckStream': grpc.stream_stream_rpc_method_handler(
+                    servicer.CheckStream,
+                    request_deserializer=kenward_dot_v1_dot_decision__pb2.CheckStreamRequest.FromString,
+                    response_serializer=kenward_dot_v1_dot_decision__pb2.CheckStreamResponse.SerializeToString,
+            ),
+            'Filter': grpc.unary_unary_rpc_method_handler(
+                    servicer.Filter,
+                    request_deserializer=kenward_dot_v1_dot_decision__pb2.FilterRequest.FromString,
+                    response_serializer=kenward_dot_v1_dot_decision__pb2.FilterResponse.SerializeToString,
             ),
             'CreateLabel': grpc.unary_unary_rpc_method_handler(
                     servicer.CreateLabel,
@@ -110,6 +162,87 @@ class DecisionService:
             '/kenward.v1.DecisionService/Check',
             kenward_dot_v1_dot_decision__pb2.CheckRequest.SerializeToString,
             kenward_dot_v1_dot_decision__pb2.CheckResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CheckBatch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kenward.v1.DecisionService/CheckBatch',
+            kenward_dot_v1_dot_decision__pb2.CheckBatchRequest.SerializeToString,
+            kenward_dot_v1_dot_decision__pb2.CheckBatchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CheckStream(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/kenward.v1.DecisionService/CheckStream',
+            kenward_dot_v1_dot_decision__pb2.CheckStreamRequest.SerializeToString,
+            kenward_dot_v1_dot_decision__pb2.CheckStreamResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Filter(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kenward.v1.DecisionService/Filter',
+            kenward_dot_v1_dot_decision__pb2.FilterRequest.SerializeToString,
+            kenward_dot_v1_dot_decision__pb2.FilterResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -37,6 +37,14 @@ class DecisionServiceStub:
     def __new__(cls, channel: _aio.Channel) -> DecisionServiceAsyncStub: ...
     Check: _grpc.UnaryUnaryMultiCallable[_decision_pb2.CheckRequest, _decision_pb2.CheckResponse]
     """May this session do this to that resource? Scope: decide."""
+    CheckBatch: _grpc.UnaryUnaryMultiCallable[_decision_pb2.CheckBatchRequest, _decision_pb2.CheckBatchResponse]
+    """Up to 1,000 checks for one visit, at one revision. Scope: decide."""
+    CheckStream: _grpc.StreamStreamMultiCallable[_decision_pb2.CheckStreamRequest, _decision_pb2.CheckStreamResponse]
+    """Each message holds up to 1,000 checks for any visits, and gets one reply. Replies may overtake each other.
+    Scope: decide.
+    """
+    Filter: _grpc.UnaryUnaryMultiCallable[_decision_pb2.FilterRequest, _decision_pb2.FilterResponse]
+    """The labels at which this session may do an action, for a type in `labels_from_app`. Scope: decide."""
     CreateLabel: _grpc.UnaryUnaryMultiCallable[_decision_pb2.CreateLabelRequest, _decision_pb2.CreateLabelResponse]
     """Stores a new resource's first label, if its creator may do the action at that label. Scope: labels."""
 
@@ -49,6 +57,14 @@ class DecisionServiceAsyncStub(DecisionServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     Check: _aio.UnaryUnaryMultiCallable[_decision_pb2.CheckRequest, _decision_pb2.CheckResponse]  # type: ignore[assignment]
     """May this session do this to that resource? Scope: decide."""
+    CheckBatch: _aio.UnaryUnaryMultiCallable[_decision_pb2.CheckBatchRequest, _decision_pb2.CheckBatchResponse]  # type: ignore[assignment]
+    """Up to 1,000 checks for one visit, at one revision. Scope: decide."""
+    CheckStream: _aio.StreamStreamMultiCallable[_decision_pb2.CheckStreamRequest, _decision_pb2.CheckStreamResponse]  # type: ignore[assignment]
+    """Each message holds up to 1,000 checks for any visits, and gets one reply. Replies may overtake each other.
+    Scope: decide.
+    """
+    Filter: _aio.UnaryUnaryMultiCallable[_decision_pb2.FilterRequest, _decision_pb2.FilterResponse]  # type: ignore[assignment]
+    """The labels at which this session may do an action, for a type in `labels_from_app`. Scope: decide."""
     CreateLabel: _aio.UnaryUnaryMultiCallable[_decision_pb2.CreateLabelRequest, _decision_pb2.CreateLabelResponse]  # type: ignore[assignment]
     """Stores a new resource's first label, if its creator may do the action at that label. Scope: labels."""
 
@@ -64,6 +80,32 @@ class DecisionServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_decision_pb2.CheckResponse, _abc.Awaitable[_decision_pb2.CheckResponse]]:
         """May this session do this to that resource? Scope: decide."""
+
+    @_abc_1.abstractmethod
+    def CheckBatch(
+        self,
+        request: _decision_pb2.CheckBatchRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_decision_pb2.CheckBatchResponse, _abc.Awaitable[_decision_pb2.CheckBatchResponse]]:
+        """Up to 1,000 checks for one visit, at one revision. Scope: decide."""
+
+    @_abc_1.abstractmethod
+    def CheckStream(
+        self,
+        request_iterator: _MaybeAsyncIterator[_decision_pb2.CheckStreamRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_decision_pb2.CheckStreamResponse], _abc.AsyncIterator[_decision_pb2.CheckStreamResponse]]:
+        """Each message holds up to 1,000 checks for any visits, and gets one reply. Replies may overtake each other.
+        Scope: decide.
+        """
+
+    @_abc_1.abstractmethod
+    def Filter(
+        self,
+        request: _decision_pb2.FilterRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_decision_pb2.FilterResponse, _abc.Awaitable[_decision_pb2.FilterResponse]]:
+        """The labels at which this session may do an action, for a type in `labels_from_app`. Scope: decide."""
 
     @_abc_1.abstractmethod
     def CreateLabel(

@@ -26,7 +26,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from kenward.v1 import types_pb2 as kenward_dot_v1_dot_types__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18kenward/v1/session.proto\x12\nkenward.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16kenward/v1/types.proto\"M\n\x05Login\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06strong\x18\x02 \x01(\x08\x12(\n\x04time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"i\n\x13StartSessionRequest\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12 \n\x05login\x18\x02 \x01(\x0b\x32\x11.kenward.v1.Login\x12\x10\n\x08identity\x18\x03 \x01(\t\x12\r\n\x05label\x18\x04 \x01(\t\"6\n\x14StartSessionResponse\x12\x0e\n\x06ticket\x18\x01 \x01(\t\x12\x0e\n\x06\x65nrols\x18\x02 \x01(\x08\"6\n\x11\x45ndSessionRequest\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12\x10\n\x08login_id\x18\x02 \x01(\t\"&\n\x12\x45ndSessionResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\"5\n\x11GetSessionRequest\x12 \n\x05visit\x18\x01 \x01(\x0b\x32\x11.kenward.v1.Visit\"\x90\x01\n\x12GetSessionResponse\x12$\n\x07session\x18\x01 \x01(\x0b\x32\x13.kenward.v1.Session\x12!\n\x06grants\x18\x02 \x03(\x0b\x32\x11.kenward.v1.Grant\x12\x14\n\x07\x63\x65iling\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07verdict\x18\x04 \x01(\tB\n\n\x08_ceiling\":\n\x16ListOwnBrowsersRequest\x12 \n\x05visit\x18\x01 \x01(\x0b\x32\x11.kenward.v1.Visit\"h\n\x17ListOwnBrowsersResponse\x12&\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0b\x32\x14.kenward.v1.Decision\x12%\n\x08\x62rowsers\x18\x02 \x03(\x0b\x32\x13.kenward.v1.Browser\"O\n\x17RevokeOwnBrowserRequest\x12 \n\x05visit\x18\x01 \x01(\x0b\x32\x11.kenward.v1.Visit\x12\x12\n\nbrowser_id\x18\x02 \x01(\t\"T\n\x18RevokeOwnBrowserResponse\x12&\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0b\x32\x14.kenward.v1.Decision\x12\x10\n\x08revision\x18\x02 \x01(\x04\x32\xb8\x03\n\x0eSessionService\x12Q\n\x0cStartSession\x12\x1f.kenward.v1.StartSessionRequest\x1a .kenward.v1.StartSessionResponse\x12K\n\nEndSession\x12\x1d.kenward.v1.EndSessionRequest\x1a\x1e.kenward.v1.EndSessionResponse\x12K\n\nGetSession\x12\x1d.kenward.v1.GetSessionRequest\x1a\x1e.kenward.v1.GetSessionResponse\x12Z\n\x0fListOwnBrowsers\x12\".kenward.v1.ListOwnBrowsersRequest\x1a#.kenward.v1.ListOwnBrowsersResponse\x12]\n\x10RevokeOwnBrowser\x12#.kenward.v1.RevokeOwnBrowserRequest\x1a$.kenward.v1.RevokeOwnBrowserResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18kenward/v1/session.proto\x12\nkenward.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16kenward/v1/types.proto\"M\n\x05Login\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06strong\x18\x02 \x01(\x08\x12(\n\x04time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"i\n\x13StartSessionRequest\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12 \n\x05login\x18\x02 \x01(\x0b\x32\x11.kenward.v1.Login\x12\x10\n\x08identity\x18\x03 \x01(\t\x12\r\n\x05label\x18\x04 \x01(\t\"F\n\x14StartSessionResponse\x12\x0e\n\x06ticket\x18\x01 \x01(\t\x12\x0e\n\x06\x65nrols\x18\x02 \x01(\x08\x12\x0e\n\x06shadow\x18\x03 \x01(\x08\"6\n\x11\x45ndSessionRequest\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12\x10\n\x08login_id\x18\x02 \x01(\t\"&\n\x12\x45ndSessionResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\"5\n\x11GetSessionRequest\x12 \n\x05visit\x18\x01 \x01(\x0b\x32\x11.kenward.v1.Visit\"\x90\x01\n\x12GetSessionResponse\x12$\n\x07session\x18\x01 \x01(\x0b\x32\x13.kenward.v1.Session\x12!\n\x06grants\x18\x02 \x03(\x0b\x32\x11.kenward.v1.Grant\x12\x14\n\x07\x63\x65iling\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07verdict\x18\x04 \x01(\tB\n\n\x08_ceiling\":\n\x16ListOwnBrowsersRequest\x12 \n\x05visit\x18\x01 \x01(\x0b\x32\x11.kenward.v1.Visit\"h\n\x17ListOwnBrowsersResponse\x12&\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0b\x32\x14.kenward.v1.Decision\x12%\n\x08\x62rowsers\x18\x02 \x03(\x0b\x32\x13.kenward.v1.Browser\"O\n\x17RevokeOwnBrowserRequest\x12 \n\x05visit\x18\x01 \x01(\x0b\x32\x11.kenward.v1.Visit\x12\x12\n\nbrowser_id\x18\x02 \x01(\t\"T\n\x18RevokeOwnBrowserResponse\x12&\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0b\x32\x14.kenward.v1.Decision\x12\x10\n\x08revision\x18\x02 \x01(\x04\x32\xb8\x03\n\x0eSessionService\x12Q\n\x0cStartSession\x12\x1f.kenward.v1.StartSessionRequest\x1a .kenward.v1.StartSessionResponse\x12K\n\nEndSession\x12\x1d.kenward.v1.EndSessionRequest\x1a\x1e.kenward.v1.EndSessionResponse\x12K\n\nGetSession\x12\x1d.kenward.v1.GetSessionRequest\x1a\x1e.kenward.v1.GetSessionResponse\x12Z\n\x0fListOwnBrowsers\x12\".kenward.v1.ListOwnBrowsersRequest\x1a#.kenward.v1.ListOwnBrowsersResponse\x12]\n\x10RevokeOwnBrowser\x12#.kenward.v1.RevokeOwnBrowserRequest\x1a$.kenward.v1.RevokeOwnBrowserResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,23 +38,23 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_STARTSESSIONREQUEST']._serialized_start=176
   _globals['_STARTSESSIONREQUEST']._serialized_end=281
   _globals['_STARTSESSIONRESPONSE']._serialized_start=283
-  _globals['_STARTSESSIONRESPONSE']._serialized_end=337
-  _globals['_ENDSESSIONREQUEST']._serialized_start=339
-  _globals['_ENDSESSIONREQUEST']._serialized_end=393
-  _globals['_ENDSESSIONRESPONSE']._serialized_start=395
-  _globals['_ENDSESSIONRESPONSE']._serialized_end=433
-  _globals['_GETSESSIONREQUEST']._serialized_start=435
-  _globals['_GETSESSIONREQUEST']._serialized_end=488
-  _globals['_GETSESSIONRESPONSE']._serialized_start=491
-  _globals['_GETSESSIONRESPONSE']._serialized_end=635
-  _globals['_LISTOWNBROWSERSREQUEST']._serialized_start=637
-  _globals['_LISTOWNBROWSERSREQUEST']._serialized_end=695
-  _globals['_LISTOWNBROWSERSRESPONSE']._serialized_start=697
-  _globals['_LISTOWNBROWSERSRESPONSE']._serialized_end=801
-  _globals['_REVOKEOWNBROWSERREQUEST']._serialized_start=803
-  _globals['_REVOKEOWNBROWSERREQUEST']._serialized_end=882
-  _globals['_REVOKEOWNBROWSERRESPONSE']._serialized_start=884
-  _globals['_REVOKEOWNBROWSERRESPONSE']._serialized_end=968
-  _globals['_SESSIONSERVICE']._serialized_start=971
-  _globals['_SESSIONSERVICE']._serialized_end=1411
+  _globals['_STARTSESSIONRESPONSE']._serialized_end=353
+  _globals['_ENDSESSIONREQUEST']._serialized_start=355
+  _globals['_ENDSESSIONREQUEST']._serialized_end=409
+  _globals['_ENDSESSIONRESPONSE']._serialized_start=411
+  _globals['_ENDSESSIONRESPONSE']._serialized_end=449
+  _globals['_GETSESSIONREQUEST']._serialized_start=451
+  _globals['_GETSESSIONREQUEST']._serialized_end=504
+  _globals['_GETSESSIONRESPONSE']._serialized_start=507
+  _globals['_GETSESSIONRESPONSE']._serialized_end=651
+  _globals['_LISTOWNBROWSERSREQUEST']._serialized_start=653
+  _globals['_LISTOWNBROWSERSREQUEST']._serialized_end=711
+  _globals['_LISTOWNBROWSERSRESPONSE']._serialized_start=713
+  _globals['_LISTOWNBROWSERSRESPONSE']._serialized_end=817
+  _globals['_REVOKEOWNBROWSERREQUEST']._serialized_start=819
+  _globals['_REVOKEOWNBROWSERREQUEST']._serialized_end=898
+  _globals['_REVOKEOWNBROWSERRESPONSE']._serialized_start=900
+  _globals['_REVOKEOWNBROWSERRESPONSE']._serialized_end=984
+  _globals['_SESSIONSERVICE']._serialized_start=987
+  _globals['_SESSIONSERVICE']._serialized_end=1427
 # @@protoc_insertion_point(module_scope)

@@ -89,18 +89,22 @@ class StartSessionResponse(_message.Message):
 
     TICKET_FIELD_NUMBER: _builtins.int
     ENROLS_FIELD_NUMBER: _builtins.int
+    SHADOW_FIELD_NUMBER: _builtins.int
     ticket: _builtins.str
     enrols: _builtins.bool
     """The strong login counted: redeeming this ticket enrols the browser."""
+    shadow: _builtins.bool
+    """The app is in shadow mode, and should offer enrolment."""
     def __init__(
         self,
         *,
         ticket: _builtins.str = ...,
         enrols: _builtins.bool = ...,
+        shadow: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["enrols", b"enrols", "ticket", b"ticket"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["enrols", b"enrols", "shadow", b"shadow", "ticket", b"ticket"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

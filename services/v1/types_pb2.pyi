@@ -68,7 +68,7 @@ Global___Trust: _TypeAlias = Trust  # noqa: Y015
 
 @_typing.final
 class Visit(_message.Message):
-    """Who is asking and from where, as the app sees it. Only the token may be empty."""
+    """Who is asking and from where, as the app sees it. Only the token and the login may be empty."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -76,6 +76,7 @@ class Visit(_message.Message):
     TOKEN_FIELD_NUMBER: _builtins.int
     ADDRESS_FIELD_NUMBER: _builtins.int
     USER_AGENT_FIELD_NUMBER: _builtins.int
+    LOGIN_ID_FIELD_NUMBER: _builtins.int
     subject: _builtins.str
     """The user that the app's own login authenticated."""
     token: _builtins.str
@@ -84,6 +85,8 @@ class Visit(_message.Message):
     """The client's IPv4 or IPv6 address, without a port."""
     user_agent: _builtins.str
     """The User-Agent header."""
+    login_id: _builtins.str
+    """The id of the app's current login. If given, a token from another login gets RENEW."""
     def __init__(
         self,
         *,
@@ -91,10 +94,11 @@ class Visit(_message.Message):
         token: _builtins.str = ...,
         address: _builtins.str = ...,
         user_agent: _builtins.str = ...,
+        login_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["address", b"address", "subject", b"subject", "token", b"token", "user_agent", b"user_agent"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["address", b"address", "login_id", b"login_id", "subject", b"subject", "token", b"token", "user_agent", b"user_agent"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

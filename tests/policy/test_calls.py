@@ -8,7 +8,7 @@ from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
 from kenward.client import AsyncClient
 from kenward.policy.tables import metadata
-from kenward.v1 import admin_pb2, browser_pb2, decision_pb2, detector_pb2, model_pb2, session_pb2
+from kenward.v1 import admin_pb2, browser_pb2, decision_pb2, detector_pb2, envoy_pb2, model_pb2, session_pb2
 from tests.embedded import refusal
 
 CHECK = "/kenward.v1.DecisionService/Check"
@@ -18,7 +18,8 @@ SCOPES = {
     "BrowserService": {"collector"},
     "KeyService": {"collector", "detector"},
     "ModelService": {"admin"},
-    "Check": {"decide"},
+    "DecisionService": {"decide"},
+    "EnvoyService": {"proxy"},
     "CreateLabel": {"labels"},
 }
 
@@ -34,10 +35,13 @@ async def cause(address, path, key, body=b""):
 
 async def test_each_key_opens_only_the_calls_of_its_scope(kenward):
     keys = {scope: kenward.settings.reveal(f"{scope}_key") for scope in ("collector", "detector", "policy")}
-    for scope in ("decide", "sessions", "labels", "admin"):
+    for scope in ("decide", "sessions", "labels", "proxy", "admin"):
         keys[scope] = (await kenward.admin.create_api_key("app", [scope])).key
     keys |= {"none": "", "wrong": kenward.key[:-1] + "x"}
-    served = [(one, kenward.address, None) for one in (admin_pb2, browser_pb2, decision_pb2, model_pb2, session_pb2)]
+    served = [
+        (one, kenward.address, None)
+        for one in (admin_pb2, browser_pb2, decision_pb2, envoy_pb2, model_pb2, session_pb2)
+    ]
     settings = kenward.runtime.settings
     served += [(detector_pb2, settings.detector_address, {"policy"}), (model_pb2, settings.trainer_address, {"policy"})]
     for module, address, only in served:

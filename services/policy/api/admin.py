@@ -1,64 +1,41 @@
 """AdminService."""
 
-import asyncio
 import secrets
 from dataclasses import replace
 
 from ...common.callers import API_SCOPES, Caller, Scope, key_hash
 from ...common.clock import DAY, SECOND
-from ...common.errors import BadInput, Cause, Refusal
+from ...common.errors import Cause, Refusal
 from ...common.rpc_server import rpc
 from ...v1 import admin_pb2 as wire
 from ...v1.types_pb2 import Grant
 from ..dead_letters import dead_letters_after, replay_dead_letter
 from ..parts import Parts
-from ..policies import put_policy
-from ..rule.policy_file import parse_policy
 from ..sessions import enrolment, revocation
 from ..sessions.codes import Asker, CodeKind
 from ..sessions.tokens import rotate_key
 from ..state.records import ApiKey, Browser, StoredLabel
-from ..subjects import existing_subject, new_subject, refuse_revoked
-from .arguments import checked_identity, checked_label, checked_name, checked_resource, invalid
+from ..subjects import existing_subject, grant_identities, refuse_revoked
+from .arguments import checked_grant, checked_name, invalid
+from .bulk import BulkCalls
+from .policies import PolicyCalls
 from .views import browser_views, session_view, timestamp
 
-_MOST_LABELS = 10_000
 _LONGEST_CODE_DAYS = 30
 
 _admin = rpc(Scope.ADMIN)
-_admin_bulk = rpc(Scope.ADMIN, max_bytes=3_000_000)
 
 
-class AdminApi:
+class AdminApi(PolicyCalls, BulkCalls):
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
         self._write = parts.writer.write
         self._current = parts.replica.sync
 
-    @_admin_bulk
-    async def apply_policy(self, request: wire.ApplyPolicyRequest, caller: Caller) -> wire.ApplyPolicyResponse:
-        try:
-            await asyncio.to_thread(parse_policy, request.text, request.name or "policy")
-        except BadInput as error:
-            raise invalid(str(error)) from None
-        async with self._write(caller.id) as write:
-            put_policy(write, request.text, from_file=False)
-        return wire.ApplyPolicyResponse(revision=write.revision)
-
-    @_admin
-    async def get_policy(self, request: wire.GetPolicyRequest, caller: Caller) -> wire.GetPolicyResponse:
-        version = (await self._current()).policy_version
-        return wire.GetPolicyResponse(text=version.text, revision=version.revision)
-
     @_admin
     async def grant_identity(self, request: wire.GrantIdentityRequest, caller: Caller) -> wire.GrantIdentityResponse:
-        name, grant = checked_name(request.subject, "subject"), request.grant
         async with self._write(caller.id) as write:
-            identity = checked_identity(write.state.policy, grant.identity)
-            override = checked_label(write.state.policy, grant.clearance, "clearance").text if grant.clearance else None
-            subject = write.state.subjects.get(name) or new_subject(name)
-            write.put(replace(subject, grants=subject.grants | {identity: override}))
-            write.audit("grant_identity", subject, identity=identity, clearance=override or "")
+            grant_identities(write, [checked_grant(write.state.policy, request.subject, request.grant)])
         return wire.GrantIdentityResponse(revision=write.revision)
 
     @_admin
@@ -99,18 +76,6 @@ class AdminApi:
             write.put(replace(subject, revoked=False))
             write.audit("reinstate_subject", subject)
         return wire.ReinstateSubjectResponse(revision=write.revision)
-
-    @_admin_bulk
-    async def set_labels(self, request: wire.SetLabelsRequest, caller: Caller) -> wire.SetLabelsResponse:
-        if len(request.resources) > _MOST_LABELS:
-            raise Refusal(Cause.TOO_LARGE, f"SetLabels takes at most {_MOST_LABELS:,} resources")
-        async with self._write(caller.id) as write:
-            for position, resource in enumerate(request.resources):
-                stored = checked_resource(write.state.policy, resource, f"resources[{position}]")
-                earlier = write.state.label(stored.type, stored.id) or ""
-                write.put(stored)
-                write.audit("set_label", type=stored.type, id=stored.id, label=stored.label, earlier=earlier)
-        return wire.SetLabelsResponse(revision=write.revision)
 
     @_admin
     async def get_label(self, request: wire.GetLabelRequest, caller: Caller) -> wire.GetLabelResponse:

@@ -4,9 +4,11 @@ import re
 
 from ...common.errors import Cause, Refusal
 from ...common.labels import Label, LabelError
-from ...v1.types_pb2 import Resource
+from ...v1.types_pb2 import Grant, Resource
 from ..rule.policy import Policy
 from ..state.records import StoredLabel
+
+MOST_AT_ONCE = 10_000
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _LONGEST_NAME = 512  # bytes; two of them still fit a PostgreSQL index entry
@@ -39,11 +41,20 @@ def checked_identity(policy: Policy, name: str) -> str:
     return name
 
 
+def checked_grant(policy: Policy, subject: str, grant: Grant) -> tuple[str, str, str | None]:
+    name, identity = checked_name(subject, "subject"), checked_identity(policy, grant.identity)
+    return name, identity, checked_label(policy, grant.clearance, "clearance").text if grant.clearance else None
+
+
+def checked_stored_type(policy: Policy, name: str, what: str) -> str:
+    if name in policy.labels_from_app:
+        raise invalid(f'{what} is "{name}"; the app passes that type\'s labels, so none can be stored')
+    return checked_name(name, what)
+
+
 def checked_resource(policy: Policy, resource: Resource, what: str) -> StoredLabel:
-    if resource.type in policy.labels_from_app:
-        raise invalid(f'{what}: the app passes the labels of "{resource.type}", so none can be stored')
     return StoredLabel(
-        checked_name(resource.type, f"{what}.type"),
+        checked_stored_type(policy, resource.type, f"{what}.type"),
         checked_name(resource.id, f"{what}.id"),
         checked_label(policy, resource.label, f"{what}.label").text,
     )

@@ -1,15 +1,21 @@
 """DecisionService."""
 
+import asyncio
+
 from ...common.callers import Caller, Scope
 from ...common.errors import Cause, Refusal
 from ...common.rpc_server import rpc
 from ...v1 import decision_pb2 as wire
-from ..checks import Recorder, for_resource
+from ...v1.types_pb2 import Resource
+from ..checks import for_resource
+from ..filters import for_filter
 from ..parts import Parts
-from ..rule.decide import Outcome
-from ..rule.terms import Effect, Reason
+from ..recording import MOST_IN_A_BATCH, Recorder, recorded
+from ..rule.terms import Effect
 from ..visits import Visits
 from .arguments import checked_resource, invalid
+
+_BATCH_BYTES = 2_000_000
 
 
 class DecisionApi:
@@ -21,16 +27,51 @@ class DecisionApi:
     @rpc(Scope.DECIDE, cancellable=True)
     async def check(self, request: wire.CheckRequest, caller: Caller) -> wire.CheckResponse:
         visitor = await self._visits.examine(caller.app, request.visit, request.at_least_revision)
-        resource, state = request.resource, visitor.state
-        from_app = resource.type in state.policy.labels_from_app
-        label = resource.label if from_app else state.label(resource.type, resource.id)
-        if resource.label and not from_app and not visitor.refusal:
-            # Ignoring it could allow what the app believes to be graded higher.
-            outcome = Outcome(Effect.DENY, (Reason.LABEL_NOT_FROM_APP,))
-        else:
-            outcome = for_resource(visitor, request.action, resource.type, label)
-        decision = await self._recorder.answer(caller, visitor, request.action, resource, label, outcome)
+        [decision] = await recorded([self._recorder.check(caller, visitor, request.action, request.resource)])
         return wire.CheckResponse(decision=decision)
+
+    @rpc(Scope.DECIDE, max_bytes=_BATCH_BYTES, cancellable=True)
+    async def check_batch(self, request: wire.CheckBatchRequest, caller: Caller) -> wire.CheckBatchResponse:
+        _limit(len(request.items))
+        visitor = await self._visits.examine(caller.app, request.visit, request.at_least_revision)
+        pending = [self._recorder.check(caller, visitor, one.action, one.resource) for one in request.items]
+        return wire.CheckBatchResponse(decisions=await recorded(pending))
+
+    @rpc(Scope.DECIDE, max_bytes=_BATCH_BYTES, cancellable=True)
+    async def check_stream(self, request: wire.CheckStreamRequest, caller: Caller) -> wire.CheckStreamResponse:
+        _limit(len(request.checks))
+        replica = self._parts.replica
+        # Together, so that revisions which never come cost one wait and not one each.
+        if ahead := {one.at_least_revision for one in request.checks if one.at_least_revision > replica.state.revision}:
+            await asyncio.gather(*map(replica.reach, ahead))
+        reply, pending = wire.CheckStreamResponse(id=request.id), {}
+        for place, one in enumerate(request.checks):
+            result = reply.results.add()
+            try:
+                visitor = await self._visits.examine(caller.app, one.visit, one.at_least_revision, waited=True)
+                pending[place] = self._recorder.check(caller, visitor, one.action, one.resource)
+            except Refusal as refusal:
+                result.cause, result.message = refusal.cause, str(refusal)
+        for place, decision in zip(pending, await recorded(pending.values()), strict=True):
+            reply.results[place].decision.CopyFrom(decision)
+        return reply
+
+    @rpc(Scope.DECIDE, cancellable=True)
+    async def filter(self, request: wire.FilterRequest, caller: Caller) -> wire.FilterResponse:
+        visitor = await self._visits.examine(caller.app, request.visit, request.at_least_revision)
+        found, lattice = for_filter(visitor, request.action, request.resource_type), visitor.state.policy.lattice
+        levels = list(lattice.levels)
+        bounds = [
+            wire.Bound(
+                levels=levels[one.level if found.exact else 0 : one.level + 1],
+                compartments=lattice.compartments_of(one.compartments),
+                exact=found.exact,
+            )
+            for one in found.bounds
+        ]
+        every, labels = Resource(type=request.resource_type, id="*"), " | ".join(one.text for one in found.bounds)
+        decision = await self._recorder.answer(caller, visitor, request.action, every, labels, found.outcome)
+        return wire.FilterResponse(decision=decision, bounds=bounds, more_after_step_up=found.more_after_step_up)
 
     @rpc(Scope.LABELS)
     async def create_label(self, request: wire.CreateLabelRequest, caller: Caller) -> wire.CreateLabelResponse:
@@ -52,3 +93,8 @@ class DecisionApi:
                 caller, visitor, request.action, request.resource, stored.label, outcome
             )
         return wire.CreateLabelResponse(decision=decision, revision=write.revision)
+
+
+def _limit(count: int) -> None:
+    if count > MOST_IN_A_BATCH:
+        raise Refusal(Cause.TOO_LARGE, f"a batch holds at most {MOST_IN_A_BATCH:,} checks")

@@ -5,8 +5,9 @@ from ...common.errors import Cause, Refusal
 from ...common.rpc_server import rpc
 from ...v1 import session_pb2 as wire
 from ...v1.types_pb2 import Grant, Resource
-from ..checks import OWN_BROWSERS, Recorder, for_own_browsers
+from ..checks import OWN_BROWSERS, for_own_browsers
 from ..parts import Parts
+from ..recording import Recorder
 from ..rule.decide import Grants, clearance_of
 from ..rule.policy import Policy
 from ..rule.terms import Effect, Reason, Trust
@@ -44,7 +45,9 @@ class SessionApi:
             identity, label = _acting(state.policy, subject.grants if subject else {}, request)
         strong_ms = login.time.seconds * 1000 + login.time.nanos // 1_000_000 if login.strong else None
         ticket = await issue_ticket(self._parts, caller.app, name, login.id, strong_ms, identity, label)
-        return wire.StartSessionResponse(ticket=self._parts.signer.sign(ticket), enrols=ticket.enrols)
+        return wire.StartSessionResponse(
+            ticket=self._parts.signer.sign(ticket), enrols=ticket.enrols, shadow=caller.app in state.policy.shadow
+        )
 
     @rpc(Scope.SESSIONS)
     async def end_session(self, request: wire.EndSessionRequest, caller: Caller) -> wire.EndSessionResponse:

@@ -42,6 +42,7 @@ async def find_record(database: Database, record_id: str) -> dict[str, Any] | No
         | {
             "effect": Effect(decision.effect).name,
             "reasons": list(decision.reasons),
+            "group_identities": list(decision.group_identities),
             "trust": Trust(decision.trust).name.lower(),
         }
     )

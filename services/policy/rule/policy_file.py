@@ -7,6 +7,7 @@ from yaml import Node
 from ...common.labels import Label, LabelError, Lattice
 from ...common.verdicts import LOWERING_BY_DEFAULT, Kind
 from .policy import Identity, Policy
+from .proxy_sections import with_proxy_sections
 from .terms import Trust
 from .yaml_file import YamlFile, is_null
 
@@ -21,7 +22,7 @@ def parse_policy(text: str, name: str = "policy") -> Policy:
         file.root,
         "the policy",
         required=("levels", "actions", "identities", "ceilings"),
-        optional=("compartments", "fresh", "labels_from_app", "no_write_down", "verdicts"),
+        optional=("compartments", "fresh", "labels_from_app", "no_write_down", "verdicts", "shadow", "routes", "oidc"),
     )
     levels = _names(file, top["levels"], "levels")
     if not levels:
@@ -36,7 +37,7 @@ def parse_policy(text: str, name: str = "policy") -> Policy:
         for key, value in file.entries(top["identities"], "identities")
     }
     switch = top.get("no_write_down")
-    return Policy(
+    policy = Policy(
         lattice=lattice,
         actions=frozenset(kinds),
         altering=frozenset(action for action, kind in kinds.items() if kind == "alter"),
@@ -46,7 +47,11 @@ def parse_policy(text: str, name: str = "policy") -> Policy:
         labels_from_app=_labels_from_app(file, top.get("labels_from_app"), identities),
         no_write_down=switch is not None and file.choice(switch, "no_write_down", ("true", "false")) == "true",
         verdicts=_verdicts(file, top["verdicts"]) if "verdicts" in top else LOWERING_BY_DEFAULT,
+        shadow=frozenset(
+            file.text(app, "an app") for app in (file.items(top["shadow"], "shadow") if "shadow" in top else ())
+        ),
     )
+    return with_proxy_sections(policy, file, top.get("routes"), top.get("oidc"))
 
 
 def _verdicts(file: YamlFile, node: Node) -> frozenset[str]:

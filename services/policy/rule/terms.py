@@ -34,7 +34,11 @@ class Reason(StrEnum):
     CLEARANCE_TOO_LOW = "clearance_too_low"
     WRITE_DOWN = "write_down"
     ABOVE_CEILING = "above_ceiling"
+    STEP_UP_SHADOWED = "step_up_shadowed"
     # The request and the replica.
+    NO_ROUTE = "no_route"
+    AMBIGUOUS_PATH = "ambiguous_path"
+    REQUEST_TOO_LONG = "request_too_long"
     LABEL_NOT_FROM_APP = "label_not_from_app"
     IDENTITY_NOT_CHOSEN = "identity_not_chosen"
     SUBJECT_REVOKED = "subject_revoked"
@@ -51,5 +55,6 @@ class Reason(StrEnum):
     TOKEN_EXPIRED = "token_expired"
     TOKEN_NOT_FRESH = "token_not_fresh"
     TOKEN_SUPERSEDED = "token_superseded"
+    OTHER_LOGIN = "other_login"
     OTHER_NETWORK = "other_network"
     OTHER_USER_AGENT = "other_user_agent"

@@ -12,6 +12,7 @@ class PolicyVersion:
     revision: int
     text: str
     from_file: bool
+    time_ms: int = 0
 
 
 @dataclass(frozen=True, slots=True)

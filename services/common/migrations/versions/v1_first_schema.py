@@ -24,7 +24,7 @@ def upgrade() -> None:
         entries=Bytes,
     )
     table(schema, "announcements", "revision position", revision=Number, position=Number, key=Text, value=Bytes)
-    table(schema, "policies", "revision", revision=Number, text=Text, from_file=Flag)
+    table(schema, "policies", "revision", revision=Number, text=Text, from_file=Flag, time_ms=Number)
     table(schema, "subjects", "id", id=Text, pseudonym=Text, grants=Json, revoked=Flag)
     table(schema, "labels", "type id", type=Text, id=Text, label=Text)
     table(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
 
-from ..common.errors import Cause, Refusal
+from .errors import Cause, Refusal
 
 Address = IPv4Address | IPv6Address
 

@@ -1,4 +1,4 @@
-"""Serves the agent."""
+"""Serves the agent, and the page on which a browser is enrolled."""
 
 import gzip
 from importlib.resources import files
@@ -9,19 +9,30 @@ from starlette.responses import Response
 from ..common.errors import BadInput
 from ..common.proofs import digest
 
+# By their names under /kenward/.
+ASSETS = {
+    "agent.js": ("static/agent.js", "text/javascript"),
+    "step-up": ("pages/step-up.html", "text/html"),
+    "step-up.js": ("pages/step-up.js", "text/javascript"),
+    "pages.css": ("pages/pages.css", "text/css"),
+}
 
-class AgentScript:
-    def __init__(self) -> None:
+
+class Asset:
+    def __init__(self, path: str, media_type: str) -> None:
         try:
-            self._plain = files(__package__).joinpath("static/agent.js").read_bytes()
+            self._plain = files(__package__).joinpath(path).read_bytes()
         except FileNotFoundError:
             raise BadInput("the agent is not built in this checkout; run `make install`") from None
         self._compressed = gzip.compress(self._plain)
+        self._media_type = media_type
         self._headers = {
             "etag": f'W/"{digest(self._plain)}"',
             "cache-control": "max-age=300",
             "vary": "accept-encoding",
             "x-content-type-options": "nosniff",
+            "content-security-policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+            "referrer-policy": "same-origin",
         }
 
     def response(self, request: Request) -> Response:
@@ -29,5 +40,5 @@ class AgentScript:
             return Response(status_code=304, headers=self._headers)
         if "gzip" in request.headers.get("accept-encoding", ""):
             headers = self._headers | {"content-encoding": "gzip"}
-            return Response(self._compressed, headers=headers, media_type="text/javascript")
-        return Response(self._plain, headers=self._headers, media_type="text/javascript")
+            return Response(self._compressed, headers=headers, media_type=self._media_type)
+        return Response(self._plain, headers=self._headers, media_type=self._media_type)

@@ -1,0 +1,107 @@
+"""Turns an outcome into a Decision, which gets its id only once its audit record is stored."""
+
+import asyncio
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+from ..common.callers import Caller
+from ..v1.audit_pb2 import AuditRecord, DecisionRecord
+from ..v1.types_pb2 import Decision, Resource
+from ..v1.types_pb2 import Effect as WireEffect
+from ..v1.types_pb2 import Trust as WireTrust
+from .checks import LONGEST_REQUEST, for_request
+from .parts import Parts
+from .rule.decide import Outcome
+from .rule.terms import Effect
+from .visits import Visitor
+
+MOST_IN_A_BATCH = 1000
+
+
+class Pending(NamedTuple):
+    """It must not leave but through `recorded`."""
+
+    decision: Decision
+    stored: asyncio.Future[str]
+
+
+async def recorded(pending: Iterable[Pending]) -> list[Decision]:
+    decisions = []
+    for decision, stored in pending:
+        decision.id = await stored
+        decisions.append(decision)
+    return decisions
+
+
+class Recorder:
+    """The only maker of a Decision, so that none leaves without its record."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._counter = cache(lambda effect, reason: parts.runtime.metrics.decisions.labels(effect.name, reason))
+
+    def check(self, caller: Caller, visitor: Visitor, action: str, resource: Resource) -> Pending:
+        """Every way in comes through here."""
+        return self._begin(caller, visitor, action, resource, *for_request(visitor, action, resource))
+
+    async def answer(
+        self, caller: Caller, visitor: Visitor, action: str, resource: Resource, label: str | None, outcome: Outcome
+    ) -> Decision:
+        return (await recorded([self._begin(caller, visitor, action, resource, label, outcome)]))[0]
+
+    def _begin(
+        self,
+        caller: Caller,
+        visitor: Visitor,
+        action: str,
+        resource: Resource,
+        label: str | None,
+        outcome: Outcome,
+    ) -> Pending:
+        visit, state, session = visitor.visit, visitor.state, visitor.session
+        effect, trust, revision = (
+            WireEffect.ValueType(outcome.effect),
+            WireTrust.ValueType(visitor.trust),
+            state.revision,
+        )
+        details = DecisionRecord(
+            app=caller.app,
+            action=action[:LONGEST_REQUEST],
+            resource_type=resource.type[:LONGEST_REQUEST],
+            resource_id=resource.id[:LONGEST_REQUEST],
+            label=(label or "")[:LONGEST_REQUEST],
+            address=visit.address[:64],
+            user_agent=visit.user_agent[:1024],
+            effect=effect,
+            reasons=outcome.reasons,
+            identity=outcome.identity,
+            clearance=outcome.clearance,
+            trust=trust,
+            trust_reason=visitor.trust_reason,
+            session_id=visitor.token.session_id if visitor.token else "",
+            group_identities=visitor.group_identities,
+            policy_revision=state.policy_version.revision,
+        )
+        if session:
+            details.browser_id = session.browser_id
+            details.model_version = session.model_version
+            if outcome.effect is not Effect.RENEW:
+                self._parts.lifetimes.note_activity(session, visitor.now)
+        # A name that Kenward has no record of is still kept out of the log.
+        pseudonym = (
+            visitor.subject.pseudonym if visitor.subject else self._parts.secret.tag("stranger", visit.subject.encode())
+        )
+        record = AuditRecord(
+            time_ms=visitor.now, pseudonym=pseudonym, revision=revision, actor=caller.id, decision=details
+        )
+        stored = self._parts.outbox.record(record)
+        self._counter(outcome.effect, outcome.reasons[0]).inc()
+        decision = Decision(
+            effect=effect,
+            reasons=outcome.reasons,
+            trust=trust,
+            revision=revision,
+            challenge=visitor.challenge,
+        )
+        return Pending(decision, stored)

@@ -1,0 +1,1 @@
+"""The ways in for AuthZEN clients and for proxies."""

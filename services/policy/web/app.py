@@ -1,0 +1,119 @@
+"""Policy's HTTP port: authentication, size limits, statuses and metrics around AuthZEN and forward auth."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+import orjson
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.types import Receive, Send
+from starlette.types import Scope as AsgiScope
+
+from ...client.refusals import LARGEST_FORM
+from ...common.callers import Authenticate, Caller, Scope
+from ...common.errors import Cause, Refusal
+from ...common.logs import REQUEST_ID_HEADER, as_refusal, begin_request
+from ...common.runtime import Runtime
+from .authzen import AuthZen
+from .gate import Gate, Proxied
+
+_BODY_SECONDS, _LARGEST_BODY = 15, 2_000_000
+_OWN_STATUS = {Cause.KEY_INVALID: 401, Cause.SCOPE_MISSING: 403}
+_EVALUATION, _EVALUATIONS = "/access/v1/evaluation", "/access/v1/evaluations"
+
+
+class _Endpoint(NamedTuple):
+    name: str
+    method: str | None
+    answer: Callable[[Request], Awaitable[Response]]
+
+
+class WebApp:
+    def __init__(self, runtime: Runtime, authenticate: Authenticate, authzen: AuthZen, gate: Gate) -> None:
+        self._runtime = runtime
+        self._authenticate = authenticate
+        self._authzen = authzen
+        self._gate = gate
+        self._endpoints = {
+            _EVALUATION: _Endpoint("evaluation", "POST", self._evaluate),
+            _EVALUATIONS: _Endpoint("evaluations", "POST", self._evaluate),
+            "/.well-known/authzen-configuration": _Endpoint("discovery", "GET", self._discover),
+            "/forward": _Endpoint("forward", None, self._forward),
+        }
+
+    async def __call__(self, scope: AsgiScope, receive: Receive, send: Send) -> None:
+        started, metrics, request = time.perf_counter(), self._runtime.metrics, Request(scope, receive)
+        endpoint, offered = self._endpoints.get(scope["path"]), request.headers.get(REQUEST_ID_HEADER)
+        name, request_id = endpoint.name if endpoint else "other", begin_request(offered)
+        try:
+            if endpoint is None:
+                raise Refusal(Cause.NOT_FOUND, f"no such path; there are {', '.join(self._endpoints)}")
+            if endpoint.method not in (None, request.method):
+                raise Refusal(Cause.METHOD_NOT_ALLOWED, f"use {endpoint.method}", {"allow": endpoint.method or ""})
+            response = await endpoint.answer(request)
+        except Exception as error:
+            refusal = as_refusal(error, name)
+            metrics.refusals.labels(name, refusal.cause).inc()
+            status = _OWN_STATUS.get(refusal.cause, refusal.cause.http_status)
+            response = _json({"error": refusal.cause, "message": str(refusal)}, status)
+            response.headers.update({**refusal.headers, **({"www-authenticate": "Bearer"} if status == 401 else {})})
+        metrics.request_seconds.labels(name).observe(time.perf_counter() - started)
+        response.headers[REQUEST_ID_HEADER] = offered or request_id
+        await response(scope, receive, send)
+
+    async def _caller(self, key: str, scope: Scope, how: str) -> Caller:
+        if not key or (caller := await self._authenticate(key)) is None:
+            raise Refusal(Cause.KEY_INVALID, f"send a valid API key as `{how}`")
+        if scope not in caller.scopes:
+            raise Refusal(Cause.SCOPE_MISSING, f"this needs the scope {scope}")
+        return caller
+
+    async def _evaluate(self, request: Request) -> Response:
+        scheme, _, key = request.headers.get("authorization", "").partition(" ")
+        caller = await self._caller(
+            key if scheme.lower() == "bearer" else "", Scope.DECIDE, "Authorization: Bearer KEY"
+        )
+        if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
+            raise Refusal(Cause.INVALID_ARGUMENT, "the Content-Type must be application/json")
+        if (body := await _body(request, _LARGEST_BODY)) is None:
+            raise Refusal(Cause.TOO_LARGE, f"the body is over {_LARGEST_BODY:,} bytes")
+        return _json(await self._authzen.evaluate(caller, body, many=request.scope["path"] == _EVALUATIONS))
+
+    async def _discover(self, request: Request) -> Response:
+        base = (self._runtime.settings.authzen_url or str(request.base_url)).rstrip("/")
+        endpoints = {"access_evaluation_endpoint": _EVALUATION, "access_evaluations_endpoint": _EVALUATIONS}
+        return _json({"policy_decision_point": base} | {name: base + path for name, path in endpoints.items()})
+
+    async def _forward(self, request: Request) -> Response:
+        """`?brief` is for a proxy that shows no answer of ours, and asks again with `?page` for one to show."""
+        headers, mode = request.headers, request.scope["query_string"]
+        caller = await self._caller(headers.get("kenward-key", ""), Scope.PROXY, "Kenward-Key: KEY")
+        method, uri = (headers.getlist(f"x-forwarded-{name}") for name in ("method", "uri"))
+        *hops, peer = ",".join(headers.getlist("x-forwarded-for")).split(",")
+        if len(method) != 1 or len(uri) != 1 or not peer:
+            raise Refusal(Cause.INVALID_ARGUMENT, "the proxy must set X-Forwarded-Method, -Uri and -For, once each")
+        named = dict(headers) | {"cookie": "; ".join(headers.getlist("cookie"))}
+        if "x-forwarded-host" in named:
+            named["host"] = named["x-forwarded-host"]
+        proxied = Proxied(method[0], uri[0], named, peer.strip(), hops, lambda: _body(request, LARGEST_FORM))
+        page = await self._gate.answer(caller, proxied, brief=mode == b"brief", wants_page=mode == b"page")
+        return Response(page.body, page.status, page.headers)
+
+
+async def _body(request: Request, most: int) -> bytes | None:
+    body = bytearray()
+    try:
+        async with asyncio.timeout(_BODY_SECONDS):
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > most:
+                    return None
+    except (TimeoutError, ClientDisconnect):
+        raise Refusal(Cause.INVALID_ARGUMENT, "the body did not arrive") from None
+    return bytes(body)
+
+
+def _json(value: object, status: int = 200) -> Response:
+    return Response(orjson.dumps(value), status, {"cache-control": "no-store"}, "application/json")
