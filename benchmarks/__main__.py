@@ -8,7 +8,7 @@ from pathlib import Path
 
 from scripts.stack.backing import Backing, backing_servers
 
-from . import classifier, linking, propagation, snapshot
+from . import classifier, linking, propagation, snapshot, ways_in
 from .results import Result
 
 
@@ -21,6 +21,7 @@ BENCHMARKS = {
     "revocation": partial(on_servers, propagation.revocation),
     "observation": partial(on_servers, propagation.observation),
     "snapshot": partial(on_servers, snapshot.load),
+    "ways_in": partial(on_servers, ways_in.latencies),
     "classifier": classifier.speed,
     "link_10k": partial(on_servers, partial(linking.link, 10_000)),
     "link_million": partial(on_servers, partial(linking.link, 1_000_000)),

@@ -154,7 +154,9 @@ async def test_only_a_rotation_for_a_leak_voids_tokens(client, admin, subject, a
 
 async def test_the_manuals_example_protects_a_route(client, admin, subject, agent):
     example = {"kenward": client}
-    exec(re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)[0], example)
+    exec(
+        re.findall(r"```python\n(.*?)```", MANUAL.read_text().partition("## Protect a route")[2], re.DOTALL)[0], example
+    )
 
     async def login(request):
         return await example["logged_in"](request, subject)

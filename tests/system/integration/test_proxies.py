@@ -5,6 +5,7 @@ import json
 from http.server import BaseHTTPRequestHandler
 
 import pytest
+from joserfc import jwt
 from selenium.webdriver.common.by import By
 
 from tests.issuer import serving
@@ -156,7 +157,9 @@ def test_a_site_with_no_backend_opens_only_to_its_users_own_browser(behind, issu
             assert send(front, "/no/route", copied | {name: "/"})[0] == 403
         assert send(inner, SECRET, forged)[0] == 401
         cookies = {"cookie": f"kenward={owner.cookies['kenward']}", "user-agent": owner.user_agent}
-        direct = cookies | {"authorization": f"Bearer {issuer.last_tokens[0]}"}
+        # The same login, no longer on the board, so that whatever reaches the site is a leak.
+        claims = jwt.decode(issuer.last_tokens[0], issuer.key).claims | {"groups": ["staff"]}
+        direct = cookies | {"authorization": f"Bearer {issuer.token(**claims)}"}
         assert send(inner, "/", direct)[0] == 200
         for path in AMBIGUOUS:
             assert send(inner, path, direct)[0] in (400, 401, 403), path
