@@ -98,7 +98,7 @@ export class Session extends EventTarget {
     if (!ticket) return false;
     try {
       await send("open", { ticket, challenge });
-      this.ticket = undefined;
+      if (this.ticket === ticket) this.ticket = undefined;
       return true;
     } catch (error) {
       if (causedBy(error, "ticket_used", "ticket_invalid", "login_ended")) this.ticket = undefined;

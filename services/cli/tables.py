@@ -34,7 +34,7 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str], mos
             rows = enumerate(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True), 1)
             if header := _header(rows, required):
                 _check_header(path, header, [*required, *optional])
-                if len(found := list(islice(_rows(path, rows, header, optional), most + 1))) > most:
+                if len(found := list(islice(_rows(path, rows, header, [*required, *optional]), most + 1))) > most:
                     raise BadInput(f"{path}: over {most:,} rows, the most that one import takes; split the file")
                 return found
     except csv.Error as error:
@@ -57,23 +57,24 @@ def _check_header(path: Path, header: list[str], known: Sequence[str]) -> None:
     for name in header:
         if name in known and header.count(name) > 1:
             raise BadInput(f'{path}: the column "{name}" appears twice')
-        if name not in known and (close := get_close_matches(name, [one for one in known if one not in header], 1)):
+        lacking = [one for one in known if one not in header and name not in known]
+        if close := [one for one in lacking if one in name] or get_close_matches(name, lacking, 1, 0.75):
             raise BadInput(f'{path}: there is no column "{name}"; did you mean "{close[0]}"?')
 
 
-def _rows(
-    path: Path, rows: Iterator[tuple[int, list[str]]], header: list[str], optional: Sequence[str]
-) -> Iterator[Row]:
+def _rows(path: Path, rows: Iterator[tuple[int, list[str]]], header: list[str], known: Sequence[str]) -> Iterator[Row]:
     for number, raw in rows:
         cells = [cell.strip() for cell in raw]
         if not any(cells) or [cell.lower() for cell in cells] == header:
             continue
-        if any(cell for place, cell in enumerate(cells) if place >= len(header) or not header[place]):
+        # The rest of a split label may have landed in a column that is passed over.
+        shifted = len(cells) > len(header) and any(name and name not in known for name in header)
+        if shifted or any(cell for place, cell in enumerate(cells) if place >= len(header) or not header[place]):
             raise BadInput(
                 f"{path}: row {number} has a cell under no heading; put quotes round a label that has a comma"
             )
         plain = (cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell for cell in cells)
-        yield Row(path, number, dict.fromkeys([*header, *optional], "") | dict(zip(header, plain, strict=False)))
+        yield Row(path, number, dict.fromkeys(known, "") | dict(zip(header, plain, strict=False)))
 
 
 def write_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

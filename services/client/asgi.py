@@ -11,7 +11,7 @@ from urllib.parse import quote
 from .access import AsyncClient
 from .errors import KenwardError
 from .pages import Page
-from .refusals import LARGEST_FORM, Asked, needs_ticket, refusal_page, sign_in_page, unavailable_page
+from .refusals import LARGEST_FORM, Asked, is_outage, needs_ticket, refusal_page, sign_in_page, unavailable_page
 from .values import Decision, Effect, Filter, Login, Resource, Visit
 
 log = logging.getLogger(__name__)
@@ -116,7 +116,8 @@ class _Exchange:
                 raise Refused
             answer = await ask(self._visit(user, asked))
             decision = answer if isinstance(answer, Decision) else answer.decision
-            if decision.effect is Effect.ALLOW or (isinstance(answer, Filter) and not needs_ticket(decision)):
+            is_list = isinstance(answer, Filter) and not (needs_ticket(decision) or is_outage(decision))
+            if decision.effect is Effect.ALLOW or is_list:
                 return answer
             self.refusal = await self._refusal(decision, user, asked)
         except KenwardError as error:
@@ -129,9 +130,9 @@ class _Exchange:
 
     async def _refusal(self, decision: Decision, user: User, asked: Asked) -> Page:
         ticket = None
-        if needs_ticket(decision):
-            # A strong login counts once, so it is kept for a page that will redeem it.
-            login = user.login if asked.is_navigation else replace(user.login, strong=False)
+        if needs_ticket(decision) or (decision.effect is Effect.STEP_UP and user.login.strong and asked.redeems):
+            # A strong login counts once, so it is kept for a request that will redeem it.
+            login = user.login if asked.redeems else replace(user.login, strong=False)
             ticket = await self.middleware.client.start_session(user.subject, login)
             while asked.is_navigation and self._more and len(self._body) <= LARGEST_FORM:
                 await self.receive()

@@ -11,6 +11,7 @@ from .values import Decision, Effect, Ticket
 
 STYLESHEET = "/kenward/pages.css"
 
+_NOT_ITS_SESSION = {"other_login", "other_subject", "other_app"}
 _FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
 PAGE_HEADERS = {
     "Content-Type": "text/html; charset=utf-8",
@@ -75,6 +76,10 @@ def renewal_headers(decision: Decision, ticket: Ticket | None, *, method: str) -
         "Kenward-Method": method.upper(),
         "Kenward-Challenge": decision.challenge,
         "Kenward-Ticket": ticket.value if ticket else "",
+        # Renewing the session that the browser has would not help.
+        "Kenward-Redeem": "enrol"
+        if ticket and ticket.enrols
+        else "open" * bool(_NOT_ITS_SESSION & {*decision.reasons}),
     }
     return {name: value for name, value in headers.items() if value}
 

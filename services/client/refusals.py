@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from html import escape
 from typing import NamedTuple
 from urllib.parse import urlencode
@@ -41,13 +42,27 @@ class Asked(NamedTuple):
             return self.headers["sec-fetch-mode"] == "navigate"
         return "text/html" in self.headers.get("accept", "")
 
+    @property
+    def redeems(self) -> bool:
+        """Whether the agent will see the answer, as a page or through `kenward.fetch`."""
+        return self.is_navigation or "kenward-agent" in self.headers
+
 
 def needs_ticket(decision: Decision) -> bool:
     """A cookie that an earlier login left behind is mended like an expired one."""
     return decision.effect is Effect.RENEW or decision.session_over
 
 
+def is_outage(decision: Decision) -> bool:
+    return not {"replica_stale", "revision_not_reached"}.isdisjoint(decision.reasons)
+
+
 def refusal_page(decision: Decision, ticket: Ticket | None, asked: Asked, *, sign_in: str) -> Page:
+    if is_outage(decision):
+        return unavailable_page(asked)
+    if ticket and ticket.enrols and decision.effect is Effect.STEP_UP:
+        # The user's strong login had not counted yet.
+        decision = replace(decision, effect=Effect.RENEW)
     if ticket and needs_ticket(decision):
         if not asked.is_navigation:
             return _json(401, "renew", decision, renewal_headers(decision, ticket, method=asked.method))

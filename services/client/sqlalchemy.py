@@ -1,5 +1,8 @@
 """Turns a Filter into a SQLAlchemy clause. This module alone needs SQLAlchemy."""
 
+from functools import reduce
+from operator import add
+
 import sqlalchemy as sa
 
 from .values import Bound, Filter
@@ -14,15 +17,12 @@ def _within(bound: Bound, label: sa.SQLColumnExpression[str]) -> sa.ColumnElemen
     bare = label.in_(bound.levels)
     if not bound.compartments:
         return bare
-    # `secret:a,b` becomes `secret:,a,b,`. Taking out each allowed compartment must leave `secret:,`.
-    listed = left = _replace(label, ":", ":,") + ","
-    for name in bound.compartments:
-        left = _replace(left, f",{name},", ",")
-    within = left.in_([f"{level}:," for level in bound.levels])
-    if bound.exact:
-        return sa.and_(within, *(_replace(listed, f",{name},", ",") != listed for name in bound.compartments))
-    return bare | within
-
-
-def _replace(text: sa.SQLColumnExpression[str], old: str, new: str) -> sa.ColumnElement[str]:
-    return sa.func.replace(text, old, new, type_=sa.Text)
+    # `secret:a,b` becomes `secret:,a,b,`. Taking out each allowed compartment must leave no more than `secret:,`.
+    listed = sa.func.replace(label, ":", ":,", type_=sa.Text) + ","
+    length = sa.func.char_length(listed)
+    taken = [length - sa.func.char_length(sa.func.replace(listed, f",{name},", ",")) for name in bound.compartments]
+    bare_length = sa.case(
+        *((sa.func.substr(label, 1, len(one) + 1) == f"{one}:", len(one) + 2) for one in bound.levels)
+    )
+    within = length - reduce(add, taken) == bare_length
+    return sa.and_(within, *(one > 0 for one in taken)) if bound.exact else bare | within

@@ -19,7 +19,7 @@ from .sessions.trust import TrustReason, trust_of
 from .state.memory import State
 from .state.records import Session, Subject
 
-_CACHED = 65_536
+_CACHED, _LONGEST_SUBJECT = 65_536, 512
 _CHALLENGE_MS = 2 * MINUTE
 
 
@@ -67,8 +67,8 @@ class Visits:
         self, app: str, visit: Visit, at_least_revision: int = 0, waited: bool = False, token_optional: bool = False
     ) -> Visitor:
         """`waited`: the caller has already given that revision its time."""
-        if not visit.subject:
-            raise Refusal(Cause.INVALID_ARGUMENT, "visit.subject must name the user that the app authenticated")
+        if not 0 < len(visit.subject) <= _LONGEST_SUBJECT:
+            raise Refusal(Cause.INVALID_ARGUMENT, "visit.subject must name the user of the app, in at most 512 bytes")
         place = self._place_of(visit.address) if visit.token or not token_optional else None
         replica = self._parts.replica
         token = await self._verified(visit.token) if visit.token else None

@@ -284,7 +284,7 @@ class FilterResponse(_message.Message):
     more_after_step_up: _builtins.bool
     @_builtins.property
     def decision(self) -> _types_pb2.Decision:
-        """RENEW if a fresh token would widen the bounds; else ALLOW if there are any; else STEP_UP or DENY."""
+        """RENEW if a check of some label would get it; else ALLOW if there are any; else STEP_UP or DENY."""
 
     @_builtins.property
     def bounds(self) -> _containers.RepeatedCompositeFieldContainer[Global___Bound]:

@@ -58,11 +58,13 @@ async def test_a_file_imports_alike_however_it_was_saved_and_its_export_holds_no
         (CLEAN + "analyst,director,public", 'row 4, column "clearance": row 2 gives another'),
         (CLEAN + "third,director,secret:finance,people", "row 4 has a cell under no heading"),
         (CLEAN.replace("clearance", "clearence"), 'did you mean "clearance"'),
+        (CLEAN.replace("clearance", "Clearance level"), 'did you mean "clearance"'),
+        ("subject,identity,clearance,notes\na,director,secret:finance,people,", "row 2 has a cell under no heading"),
         (CLEAN + '"third,clerk', "quote left open"),
         ("analyst,director", "is a header with the columns subject, identity"),
         ("subject,identity\n" + "a,clerk\n" * 10_001, "over 10,000 rows"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 async def test_a_fault_is_named_and_nothing_is_imported(run, file, message):
     before = await run("subjects", "export")

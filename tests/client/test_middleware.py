@@ -2,9 +2,12 @@ from contextlib import suppress
 
 import httpx
 import pytest
+import sqlalchemy as sa
 from fastapi import Depends, FastAPI, Request
 
-from kenward.client import KenwardMiddleware, Resource, User, require, require_filter
+from kenward.client import Bound, Filter, KenwardMiddleware, Resource, User, require, require_filter
+from kenward.client.sqlalchemy import filter_clause
+from kenward.policy.state.replica import Replica
 from tests.proxying import PAGE
 from tests.system.scripted import attribute
 
@@ -108,3 +111,15 @@ async def test_nobody_an_ended_login_and_an_outage_open_nothing(kenward, site):
 async def test_require_without_the_middleware_is_an_error():
     with pytest.raises(RuntimeError, match="KenwardMiddleware"):
         await require("read", Resource("report", "1"))
+
+
+async def test_a_stale_replica_is_an_outage_and_not_an_empty_list(site, monkeypatch):
+    monkeypatch.setattr(Replica, "is_current", lambda _: False)
+    assert [(await site.request(path)).status_code for path in ("/list", "/reports/public")] == [503, 503]
+
+
+async def test_a_filters_clause_takes_many_compartments_on_this_store(kenward):
+    found = Filter(None, (Bound(("low",), tuple(f"c{number}" for number in range(200)), exact=False),), False)
+    for label, expected in (("low:c199,c7", True), ("low:c200", False), ("top:c1", False)):
+        rows = await kenward.database.rows(sa.select(1).where(filter_clause(found, sa.literal(label))))
+        assert bool(rows) is expected

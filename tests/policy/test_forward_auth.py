@@ -124,3 +124,18 @@ async def test_keys_are_fetched_once_followed_when_they_rotate_and_kept_through_
     assert (await proxy.ask(other, "/")).json()["error"] == "renew"
     kenward.clock.advance(hours=25)
     assert (await proxy.ask(other, "/")).status_code == 503
+
+
+async def test_a_header_that_a_server_would_take_for_one_of_ours_gets_nothing(proxy, chair):
+    for name in ("Kenward_Subject", "X_HTTP_Method_Override"):
+        assert (await proxy.ask(chair, "/", headers={name: "x"})).status_code == 403
+
+
+@pytest.mark.parametrize("headers", [PAGE, {"kenward-agent": "1"}], ids=["page", "fetch"])
+async def test_a_strong_login_that_has_not_counted_yet_meets_a_step_up(kenward, proxy, issuer, headers):
+    agent = kenward.agent()
+    agent.id_token = issuer.token("chair", amr="mfa", **BOARD)
+    await agent.must("open", ticket=(await proxy.ask(agent, "/")).headers["kenward-ticket"])
+    answer = (await proxy.ask(agent, SECRET, headers=headers)).headers
+    assert (answer["kenward-effect"], answer["kenward-redeem"]) == ("RENEW", "enrol")
+    assert (await agent.must("open", ticket=answer["kenward-ticket"]))["trust"] == "trusted"

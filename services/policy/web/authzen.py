@@ -8,11 +8,13 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from ...common.callers import Caller
 from ...common.errors import Cause, Refusal
 from ...v1 import types_pb2 as wire
+from ..checks import LONGEST_REQUEST
 from ..recording import MOST_IN_A_BATCH, Pending, Recorder, recorded
 from ..rule.terms import Effect, Trust
 from ..visits import Visits
 
-Name = Annotated[str, Field(min_length=1)]
+Name = Annotated[str, Field(min_length=1, max_length=LONGEST_REQUEST)]
+Text = Annotated[str, Field(max_length=LONGEST_REQUEST)] | None
 _PARTS = ("subject", "action", "resource", "context")
 _STOP_AT = {"execute_all": None, "deny_on_first_deny": False, "permit_on_first_permit": True}
 
@@ -31,7 +33,7 @@ class _Action(_Strict):
 
 
 class _Properties(_Strict):
-    label: str | None = None
+    label: Text = None
 
 
 class _Resource(_Subject):
@@ -39,9 +41,10 @@ class _Resource(_Subject):
 
 
 class _Context(_Strict):
-    token: str | None = None
-    address: str | None = None
-    user_agent: str | None = None
+    token: Text = None
+    address: Text = None
+    user_agent: Text = None
+    login_id: Text = None
     at_least_revision: int = Field(0, ge=0, lt=2**63)
 
 
@@ -110,6 +113,7 @@ class AuthZen:
             token=context.token or "",
             address=context.address or "",
             user_agent=context.user_agent or "",
+            login_id=context.login_id or "",
         )
         visitor = await self._visits.examine(
             caller.app, visit, context.at_least_revision, waited=bool(waited), token_optional=True

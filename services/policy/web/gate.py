@@ -68,7 +68,7 @@ class Gate:
         if brief:
             return Page("", 403, {})
         refused, ticket = read_decision(decision), None
-        if needs_ticket(refused):
+        if needs_ticket(refused) or (refused.effect == "STEP_UP" and user.strong_ms and asked.redeems):
             if (ticket := await self._ticket(caller, visitor, user, asked)) is None:
                 return sign_in_page(asked, oidc.sign_in)
             # A proxy that does not pass the body on leaves it empty.
@@ -77,7 +77,7 @@ class Gate:
 
     async def _decide(self, caller: Caller, visitor: Visitor, request: Proxied) -> Decision:
         routed = route(visitor.state.policy.routes, request.method, request.uri)
-        if any(name in request.headers for name in _OVERRIDES):
+        if any(map(_misleads, request.headers)):
             routed = Reason.AMBIGUOUS_PATH
         if isinstance(routed, Reason):
             path = Resource(type="kenward:path", id=request.uri.partition("?")[0])
@@ -88,8 +88,8 @@ class Gate:
         return (await recorded([self._recorder.check(caller, visitor, routed.action, resource)]))[0]
 
     async def _ticket(self, caller: Caller, visitor: Visitor, user: OidcUser, asked: Asked) -> Ticket | None:
-        """A strong login counts once, so it is kept for a page that will redeem it."""
-        strong_ms = user.strong_ms if asked.is_navigation else None
+        """A strong login counts once, so it is kept for a request that will redeem it."""
+        strong_ms = user.strong_ms if asked.redeems else None
         try:
             ticket = await issue_ticket(self._parts, caller.app, user.subject, user.login_id, strong_ms, "", "")
         except Refusal as refusal:
@@ -97,6 +97,12 @@ class Gate:
                 return None
             raise
         return Ticket(self._parts.signer.sign(ticket), ticket.enrols, visitor.shadowed)
+
+
+def _misleads(header: str) -> bool:
+    """Many servers read `_` as `-`, while a proxy replaces only the exact name."""
+    folded = header.replace("_", "-")
+    return folded in _OVERRIDES or (folded != header and folded.startswith("kenward-"))
 
 
 def _passing(user: OidcUser, decision: Decision) -> Page:

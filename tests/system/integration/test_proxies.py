@@ -29,6 +29,7 @@ class Site(BaseHTTPRequestHandler):
         self.send_header("cache-control", "no-store")
         self.end_headers()
         form = '<form method="post" action="/board/minutes"><input name="text" value="é&"><button>Save</button></form>'
+        named["subject"] += self.headers.get_all("kenward_subject", [])
         shown = json.dumps({"path": self.path, "body": body, **named})
         self.wfile.write(f'<meta charset="utf-8"><pre id="site">{shown}</pre>{form}'.encode())
 
@@ -156,6 +157,7 @@ def test_a_site_with_no_backend_opens_only_to_its_users_own_browser(behind, issu
         for name in ("x-forwarded-uri", "x-original-uri", "x-original-url"):
             assert send(front, "/no/route", copied | {name: "/"})[0] == 403
         assert send(inner, SECRET, forged)[0] == 401
+        assert "forged" not in send(front, "/", copied | {"kenward_subject": "forged"})[1]
         cookies = {"cookie": f"kenward={owner.cookies['kenward']}", "user-agent": owner.user_agent}
         # The same login, no longer on the board, so that whatever reaches the site is a leak.
         claims = jwt.decode(issuer.last_tokens[0], issuer.key).claims | {"groups": ["staff"]}
@@ -164,11 +166,20 @@ def test_a_site_with_no_backend_opens_only_to_its_users_own_browser(behind, issu
         for path in AMBIGUOUS:
             assert send(inner, path, direct)[0] in (400, 401, 403), path
 
+    def listed():
+        return map(json.loads, behind.command("sessions", "list", "chair", "--json").splitlines())
+
     with subtests.test("a revoked browser is shut out, and a strong login brings it back"):
-        sessions = map(json.loads, behind.command("sessions", "list", "chair", "--json").splitlines())
-        [own] = [one for one in sessions if "Chrome" in one["browser_name"]]
+        [own] = [one for one in listed() if "Chrome" in one["browser_name"]]
         behind.command("browsers", "revoke", "chair", own["browser_id"])
         assert visit(owner, f"{origin}/") == "Sign in to go on"
         issuer.claims["amr"] = ["mfa"]
         owner.find("a.button").click()
         assert settled(owner)["trust"] == ["trusted"]
+
+    with subtests.test("a script that met a step-up goes on after a strong login"):
+        [other] = [one for one in listed() if "Firefox" in one["browser_name"]]
+        behind.command("browsers", "revoke", "chair", other["browser_id"])
+        # That page has the agent, and asks for no decision.
+        assert visit(thief, f"{origin}/oauth2/start?rd=/kenward/step-up") == "Sign in first"
+        assert thief.run(f"return (await kenward.fetch('{SECRET}')).status") == 200
