@@ -25,7 +25,7 @@ stack: install tools ## Start Kafka, PostgreSQL, the four services and the demo
 	$(BIN)/python -m scripts.stack
 
 test: install ## Run the tests that need no other program
-	$(BIN)/pytest --ignore=tests/system
+	$(BIN)/pytest --numprocesses=2 --ignore=tests/system
 
 test-system: install ## Run the tests that need real programs (see `make tools`)
 	$(BIN)/pytest tests/system
