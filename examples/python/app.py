@@ -1,4 +1,4 @@
-"""A FastAPI app behind Kenward. Run it with the policy that `kenward init` writes, and KENWARD_KEY set."""
+"""A FastAPI app behind Kenward, for the policy that `kenward init` writes. Set KENWARD_KEY and EXAMPLE_PASSWORD."""
 
 import os
 import secrets

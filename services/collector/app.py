@@ -1,18 +1,18 @@
 """The collector's HTTP interface; docs/agent.md has the protocol."""
 
-import asyncio
 import time
 from typing import Any
 
 import structlog
 from cachetools import FIFOCache
 from starlette.datastructures import Headers
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
 from ..common.addresses import client_address
 from ..common.agent_messages import MAX_BODY_BYTES, body_too_large, read_agent_message, telling_headers
+from ..common.bodies import read_body
 from ..common.bus import Message, Topic
 from ..common.errors import Cause, Refusal
 from ..common.logs import REQUEST_ID_HEADER, as_refusal, begin_request
@@ -29,7 +29,6 @@ from .assets import ASSETS, Asset
 
 log = structlog.get_logger(__name__)
 
-_BODY_SECONDS = 15
 _OBSERVATION_BURST = 30
 _HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
 
@@ -96,7 +95,9 @@ class Collector:
         origin = headers.get("origin", "")
         if origin not in self._origins:
             raise Refusal(Cause.OTHER_ORIGIN, "the Origin header is not one of KENWARD_ORIGINS")
-        body, proof = await _body(request), ",".join(headers.getlist("dpop"))
+        body, proof = await read_body(request, MAX_BODY_BYTES), ",".join(headers.getlist("dpop"))
+        if body is None:
+            raise body_too_large()
         if name == "observe":
             return await self._observe(headers, proof, body)
 
@@ -139,19 +140,6 @@ class Collector:
         await self._runtime.bus.publish(Topic.OBSERVATIONS, [message])
         self._observed[signed.id] = True
         return JSONResponse({}, 202, _HEADERS)
-
-
-async def _body(request: Request) -> bytes:
-    body = bytearray()
-    try:
-        async with asyncio.timeout(_BODY_SECONDS):
-            async for chunk in request.stream():
-                body += chunk
-                if len(body) > MAX_BODY_BYTES:
-                    raise body_too_large()
-    except (TimeoutError, ClientDisconnect):
-        raise Refusal(Cause.INVALID_ARGUMENT, "the body did not arrive") from None
-    return bytes(body)
 
 
 def _for_agent(reply: wire.AgentReply) -> dict[str, str | int]:

@@ -1,17 +1,17 @@
 """Policy's HTTP port: authentication, size limits, statuses and metrics around AuthZEN and forward auth."""
 
-import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 import orjson
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Receive, Send
 from starlette.types import Scope as AsgiScope
 
 from ...client.refusals import LARGEST_FORM
+from ...common.bodies import read_body
 from ...common.callers import Authenticate, Caller, Scope
 from ...common.errors import Cause, Refusal
 from ...common.logs import REQUEST_ID_HEADER, as_refusal, begin_request
@@ -19,7 +19,7 @@ from ...common.runtime import Runtime
 from .authzen import AuthZen
 from .gate import Gate, Proxied
 
-_BODY_SECONDS, _LARGEST_BODY = 15, 2_000_000
+_LARGEST_BODY = 2_000_000
 _OWN_STATUS = {Cause.KEY_INVALID: 401, Cause.SCOPE_MISSING: 403}
 _EVALUATION, _EVALUATIONS = "/access/v1/evaluation", "/access/v1/evaluations"
 
@@ -77,7 +77,7 @@ class WebApp:
         )
         if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
             raise Refusal(Cause.INVALID_ARGUMENT, "the Content-Type must be application/json")
-        if (body := await _body(request, _LARGEST_BODY)) is None:
+        if (body := await read_body(request, _LARGEST_BODY)) is None:
             raise Refusal(Cause.TOO_LARGE, f"the body is over {_LARGEST_BODY:,} bytes")
         return _json(await self._authzen.evaluate(caller, body, many=request.scope["path"] == _EVALUATIONS))
 
@@ -97,22 +97,9 @@ class WebApp:
         named = dict(headers) | {"cookie": "; ".join(headers.getlist("cookie"))}
         if "x-forwarded-host" in named:
             named["host"] = named["x-forwarded-host"]
-        proxied = Proxied(method[0], uri[0], named, peer.strip(), hops, lambda: _body(request, LARGEST_FORM))
+        proxied = Proxied(method[0], uri[0], named, peer.strip(), hops, lambda: read_body(request, LARGEST_FORM))
         page = await self._gate.answer(caller, proxied, brief=mode == b"brief", wants_page=mode == b"page")
         return Response(page.body, page.status, page.headers)
-
-
-async def _body(request: Request, most: int) -> bytes | None:
-    body = bytearray()
-    try:
-        async with asyncio.timeout(_BODY_SECONDS):
-            async for chunk in request.stream():
-                body += chunk
-                if len(body) > most:
-                    return None
-    except (TimeoutError, ClientDisconnect):
-        raise Refusal(Cause.INVALID_ARGUMENT, "the body did not arrive") from None
-    return bytes(body)
 
 
 def _json(value: object, status: int = 200) -> Response:
