@@ -106,20 +106,22 @@ async def test_a_run_is_scheduled_once_an_interval_and_only_with_new_examples(ke
     monkeypatch.setattr(service, "SCHEDULE_SECONDS", 0.01)
     await kenward.restart()
 
-    async def runs_after(hours):
+    async def runs_after(hours, at_least):
+        """It watches a little longer, for one too many."""
         kenward.clock.advance(hours=hours)
         watched_from = time.monotonic()
 
         async def settled():
             rows = await kenward.database.rows(sa.select(training_runs.c.outcome))
-            return time.monotonic() > watched_from + 0.5 and ("running",) not in rows and [len(rows)]
+            done = len(rows) >= at_least and ("running",) not in rows
+            return done and time.monotonic() > watched_from + 0.5 and [len(rows)]
 
         return (await eventually(settled))[0]
 
     await give_examples(kenward.bus, captures(1), kenward.clock())
-    assert [await runs_after(hours) for hours in (23, 2, 25)] == [0, 1, 1]
+    assert [await runs_after(*step) for step in ((23, 0), (2, 1), (25, 1))] == [0, 1, 1]
     await give_examples(kenward.bus, captures(1), kenward.clock() - HOUR)
-    assert await runs_after(0) == 2
+    assert await runs_after(0, 2) == 2
 
 
 async def test_wrong_requests_are_named(kenward):

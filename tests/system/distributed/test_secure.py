@@ -1,7 +1,10 @@
 """The whole way of a request over mutual TLS, SASL and PostgreSQL's TLS."""
 
+import ssl
+
 import asyncpg
 import grpc
+import httpx
 import pytest
 
 from kenward.client import AsyncAdminClient
@@ -59,6 +62,21 @@ async def test_a_caller_needs_both_a_certificate_and_a_key_of_its_own(cluster, t
     mutual = grpc.ssl_channel_credentials(trusted, own, own)
     assert await cause(mutual, "no-key") == "key_invalid"
     assert await cause(mutual, keys["collector_key"]) == "scope_missing"
+
+
+async def test_policys_http_port_needs_a_certificate_too(cluster):
+    address = f"127.0.0.1:{cluster.stack.http_ports['policy-1']}/.well-known/authzen-configuration"
+    trusting, mutual = (ssl.create_default_context(cafile=cluster.settings.tls_ca) for _ in range(2))
+    mutual.load_cert_chain(cluster.settings.tls_cert)
+
+    async def discover(scheme, context):
+        async with httpx.AsyncClient(verify=context, trust_env=False) as http:
+            return (await http.get(f"{scheme}://{address}")).json()
+
+    assert (await discover("https", mutual))["policy_decision_point"].startswith("https://")
+    for scheme in ("http", "https"):
+        with pytest.raises((httpx.TransportError, ssl.SSLError)):
+            await discover(scheme, trusting)
 
 
 @pytest.mark.parametrize("change", [{"kafka_password": "wrong"}, {"kafka_username": None, "kafka_password": None}])
