@@ -63,7 +63,8 @@ def _starter() -> "Classifier":
 
     file = STARTER.read_bytes()
     torch.set_num_threads(1)
-    return load_classifier(file, checksum_of(file), starter_version(checksum_of(file)), torch.device("cpu"))
+    checksum = checksum_of(file)
+    return load_classifier(file, checksum, starter_version(checksum), torch.device("cpu"))
 
 
 def _as_json(found: "Classification", version: str) -> str:

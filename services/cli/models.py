@@ -66,10 +66,11 @@ def train(
 def list_models(data_dir: DataDir = None, as_json: Json = False) -> None:
     """List the versions, newest first. With --json, a line each."""
     models = call_admin(data_dir, lambda admin: admin.list_models())
-    if not as_json:
+    if as_json:
+        for model in models:
+            show(_described(model), as_json)
+    else:
         show({model.version: _in_a_line(model) for model in models}, as_json)
-    for model in models if as_json else ():
-        show(_described(model), as_json)
 
 
 @app.command("show")

@@ -105,10 +105,8 @@ class Observer:
                 waiting.add(one.id)
             # Otherwise a later step-up or a removal has voided it.
             elif not own or (own.history and own.step_up_revision == one.step_up_revision):
-                shown, against = (
-                    self._references.read(one.capture),
-                    {one.browser_id: own} if own else by_subject[one.pseudonym],
-                )
+                shown = self._references.read(one.capture)
+                against = {one.browser_id: own} if own else by_subject[one.pseudonym]
                 judged.append(one)
                 questions.append(Question(one.pseudonym, one.browser_id, one.link_id, shown, bool(own), against))
         verdicts = [

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from .attributes import MATCHED
 from .captures import Fingerprint, steady_values
+from .components import as_text
 
 
 def _places(*names: str) -> tuple[int, ...]:
@@ -41,7 +42,7 @@ def machine_of(fingerprint: Fingerprint) -> int:
 
 
 def _words(fingerprint: Fingerprint) -> list[str]:
-    return [repr(sorted(value) if isinstance(value, frozenset) else value) for value in steady_values(fingerprint)]
+    return [as_text(value) for value in steady_values(fingerprint)]
 
 
 def _number(words: Iterable[str]) -> int:

@@ -198,3 +198,8 @@ def font_widths(components: Components) -> tuple[float, ...] | None:
 def _positive(raw: object, keys: tuple[str | int, ...]) -> tuple[float, ...] | None:
     found = tuple(value for key in keys if (value := number(at(raw, key))))
     return found if len(found) == len(keys) else None
+
+
+def as_text(value: Value | None) -> str:
+    """The same in every process. Stored buckets and models hold hashes of it, so it must not change."""
+    return repr(sorted(value) if isinstance(value, frozenset) else value)

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple, Self
 
 from .attribute import Cause, Group, Matched
-from .components import Value
+from .components import Value, as_text
 from .levels import Level
 from .manifest import Manifest, ModelError
 
@@ -85,9 +85,7 @@ class Weights:
 
 @lru_cache(maxsize=4096)
 def digest(value: Value) -> str:
-    return hashlib.blake2b(
-        repr(sorted(value) if isinstance(value, frozenset) else value).encode(), digest_size=6
-    ).hexdigest()
+    return hashlib.blake2b(as_text(value).encode(), digest_size=6).hexdigest()
 
 
 def terms(grades: Iterable[Grade], gap_days: float = 0, discount: float = DISCOUNT) -> list[Term]:
