@@ -16,7 +16,8 @@ from kenward.common.clock import system_clock
 from kenward.common.http_server import serving_http
 from kenward.common.runtime import Runtime
 from kenward.common.settings import SECRETS, Settings
-from kenward.policy.audit.lookup import find_record
+from kenward.policy.audit.lookup import AuditReader
+from kenward.policy.root_secret import RootSecret
 from kenward.policy.tables import announcements, audit_chains
 from tests.captures import CHROMIUM
 from tests.simulated_agent import SimulatedAgent
@@ -77,7 +78,15 @@ class Kenward:
         (directory / "policy.yaml").write_text(POLICY)
         keys = {name: secrets.token_hex(32) for name in SECRETS}
         self.settings = Settings(
-            **{"data_dir": directory, "origins": ORIGIN, "policy_port": 0, "policy_http_port": 0, **keys, **settings}
+            **{
+                "data_dir": directory,
+                "origins": ORIGIN,
+                "policy_port": 0,
+                "policy_http_port": 0,
+                "console_port": 0,
+                **keys,
+                **settings,
+            }
         )
         self.clock = MovableClock()
         self.key, self.port = None, 0
@@ -91,6 +100,7 @@ class Kenward:
             self.runtime, self.database, self.ready = running.runtime, running.database, running.ready
             self.address, self.collector = running.policy_address, running.collector
             self.policy_url = f"http://127.0.0.1:{running.policy_http_port}"
+            self.console_url = f"http://127.0.0.1:{running.console_port}"
             self.port = await enter(serving_http(running.collector, "127.0.0.1", self.port))
             self.url = f"http://127.0.0.1:{self.port}"
             self.admin = await enter(AsyncAdminClient(self.address, self.settings.reveal("admin_key")))
@@ -153,7 +163,8 @@ class Kenward:
         return session.trust, session.trust_reason
 
     async def audit_record(self, record_id):
-        return await eventually(lambda: find_record(self.database, record_id))
+        reader = AuditReader(self.database, RootSecret(self.settings.reveal("secret")))
+        return (await eventually(lambda: reader.find(record_id))).as_json()
 
     async def last_assessment(self):
         [(last,)] = await self.database.rows(sa.select(audit_chains.c.last_sequence).filter_by(writer="changes"))

@@ -116,6 +116,7 @@ class Stack:
         }
         if service == "policy":
             own["policy_http_port"] = str(self.http_ports[name])
+            own["console_port"] = "0"
             own["policy_file"] = str(self.directory / "policy.yaml")
         command = [*KENWARD, "serve", service, f"--data-dir={home}"]
         ready = partial(answers, f"{self.ops_urls[name]}/readyz")

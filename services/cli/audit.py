@@ -20,12 +20,18 @@ def show_record(
     as_json: Json = False,
 ) -> None:
     """Show one decision's record: the request, the effect and why. A change's id is `changes-N`."""
-    from ..policy.audit.lookup import find_record
+    from ..common.settings import Settings
+    from ..common.store import Database
+    from ..policy.audit.lookup import AuditReader, Entry
+    from ..policy.root_secret import stored_secret
 
-    record = with_database(data_dir, lambda database, settings: find_record(database, decision_id))
+    async def run(database: Database, settings: Settings) -> Entry | None:
+        return await AuditReader(database, await stored_secret(database, settings)).find(decision_id)
+
+    record = with_database(data_dir, run)
     if record is None:
         raise BadInput(f'the audit log has no record "{decision_id}"; a new one may still be in its replica\'s outbox')
-    show(record, as_json)
+    show(record.as_json(), as_json)
 
 
 @app.command()
@@ -42,7 +48,7 @@ def verify(
     from ..common.store import Database
     from ..policy.audit.chain import ChainKey
     from ..policy.audit.verify import Report, verify
-    from ..policy.root_secret import RootSecret, require_secret
+    from ..policy.root_secret import stored_secret
 
     try:
         earlier = TypeAdapter(Report).validate_json(read_text(since, 100_000_000)).ends if since else {}
@@ -52,9 +58,7 @@ def verify(
         raise BadInput(f"{since}: not the output of `kenward audit verify --json`")
 
     async def run(database: Database, settings: Settings) -> Report:
-        secret = RootSecret(settings.reveal("secret"))
-        await require_secret(database, secret)
-        return await verify(database, ChainKey(secret), earlier)
+        return await verify(database, ChainKey(await stored_secret(database, settings)), earlier)
 
     report = with_database(data_dir, run)
     if as_json:

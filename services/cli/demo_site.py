@@ -38,7 +38,9 @@ def prepare(directory: Path, port: int) -> Settings:
         if not (directory / "policy.yaml").exists():
             (directory / "policy.yaml").write_bytes(demo.POLICY.read_bytes())
     origins = (f"http://localhost:{port}", f"http://{_HOST}:{port}", *load_settings(directory).origins)
-    return load_settings(directory, host=_HOST, port=port, policy_port=0, policy_http_port=0, origins=origins)
+    return load_settings(
+        directory, host=_HOST, port=port, policy_port=0, policy_http_port=0, console_port=0, origins=origins
+    )
 
 
 @asynccontextmanager

@@ -24,6 +24,7 @@ class Embedded:
     database: Database
     policy_address: str
     policy_http_port: int
+    console_port: int
     collector: ASGIApp
     ready: Callable[[], bool]
 
@@ -47,7 +48,7 @@ async def run_embedded(runtime: Runtime) -> AsyncIterator[Embedded]:
             async with (
                 run_trainer(runtime, database, trainer),
                 run_detector(runtime, database, detector),
-                run_policy(runtime, database, policy) as (ready, http_port),
+                run_policy(runtime, database, policy) as (ready, http_port, console_port),
                 run_collector(runtime) as collector,
             ):
-                yield Embedded(runtime, database, policy_address, http_port, collector, ready)
+                yield Embedded(runtime, database, policy_address, http_port, console_port, collector, ready)

@@ -54,6 +54,7 @@ async def _all(stack: AsyncExitStack, settings: Settings, metrics: Metrics) -> S
         "collector_port": port,
         "policy_address": kenward.policy_address,
         "policy_http_port": kenward.policy_http_port,
+        "console_port": kenward.console_port,
     }
 
 
@@ -80,8 +81,12 @@ async def _policy(stack: AsyncExitStack, settings: Settings, metrics: Metrics) -
 
     runtime, server = await _on_kafka(stack, settings, metrics), RpcServer(metrics)
     address = server.listen(settings, settings.policy_port)
-    ready, port = await stack.enter_async_context(run_policy(runtime, await _on_postgres(stack, runtime), server))
-    return ready, {"policy_address": address, "policy_http_port": port}
+    policy = await stack.enter_async_context(run_policy(runtime, await _on_postgres(stack, runtime), server))
+    return policy.ready, {
+        "policy_address": address,
+        "policy_http_port": policy.http_port,
+        "console_port": policy.console_port,
+    }
 
 
 async def _trainer(stack: AsyncExitStack, settings: Settings, metrics: Metrics) -> Started:

@@ -12,13 +12,14 @@ class Scope(StrEnum):
     LABELS = "labels"
     PROXY = "proxy"
     ADMIN = "admin"
+    AUDIT = "audit"
     # One for each service's own key; no API key can have them.
     COLLECTOR = "collector"
     DETECTOR = "detector"
     POLICY = "policy"
 
 
-API_SCOPES = (Scope.DECIDE, Scope.SESSIONS, Scope.LABELS, Scope.PROXY, Scope.ADMIN)
+API_SCOPES = (Scope.DECIDE, Scope.SESSIONS, Scope.LABELS, Scope.PROXY, Scope.ADMIN, Scope.AUDIT)
 
 
 @dataclass(frozen=True, slots=True)

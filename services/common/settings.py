@@ -59,6 +59,8 @@ class Settings(BaseSettings):
     drain_seconds: float = Field(20, gt=0, description="How long a stopping replica tries to ship its outbox")
     audit_days: int = Field(400, ge=1, description="How long audit records are kept, at least")
     observation_days: int = Field(7, ge=1, description="How long the detector keeps observations")
+    browser_days: int = Field(400, ge=1, description="An enrolled browser is forgotten when unseen for this long")
+    example_days: int = Field(180, ge=1, description="How long the trainer keeps examples")
     link_days: int = Field(90, ge=1, description="How long the detector knows a browser that it has not seen")
 
     secret: Secret = Field(None, description="Policy's root secret, behind tokens, codes and the audit chain")
@@ -71,6 +73,7 @@ class Settings(BaseSettings):
     port: Port = Field(8400, description="The collector's HTTP port")
     policy_port: Port = Field(8401, description="Policy's gRPC port")
     policy_http_port: Port = Field(8404, description="Policy's HTTP port, for AuthZEN and forward auth")
+    console_port: Port = Field(8405, description="Policy's admin port, with the web console")
     detector_port: Port = Field(8402, description="The detector's gRPC port")
     trainer_port: Port = Field(8403, description="The trainer's gRPC port")
     ops_port: Port = Field(8409, description="The port of /healthz, /readyz and /metrics")
@@ -105,6 +108,10 @@ class Settings(BaseSettings):
     )
     rate_limit: float = Field(100, gt=0, description="Requests a second from one address, per collector")
     observation_rate: float = Field(0.2, gt=0, description="Observations a second from one browser, per collector")
+
+    fingerprints: Literal["always", "consent", "never"] = Field(
+        "always", description="When the agent takes them: `always`, after `consent`, or `never` (key only)"
+    )
 
     token_seconds: int = Field(120, ge=5, le=3600, description="A token's life")
     idle_minutes: int = Field(30, ge=1, description="A session ends after this long without a check")

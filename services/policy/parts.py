@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 from ..common.runtime import Runtime
 from ..common.store import Database
+from .audit.lookup import AuditReader
 from .audit.outbox import Outbox
+from .audit.sealing import Sealer
 from .root_secret import RootSecret
 from .sessions.codes import Codes
 from .sessions.lifetimes import Lifetimes
@@ -22,6 +24,8 @@ class Parts:
     replica: Replica
     writer: Writer
     outbox: Outbox
+    sealer: Sealer
+    audit: AuditReader
     signer: Signer
     codes: Codes
     lifetimes: Lifetimes

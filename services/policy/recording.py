@@ -10,6 +10,7 @@ from ..v1.audit_pb2 import AuditRecord, DecisionRecord
 from ..v1.types_pb2 import Decision, Resource
 from ..v1.types_pb2 import Effect as WireEffect
 from ..v1.types_pb2 import Trust as WireTrust
+from .audit.sealing import stranger
 from .checks import LONGEST_REQUEST, for_request
 from .parts import Parts
 from .rule.decide import Outcome
@@ -71,29 +72,34 @@ class Recorder:
             resource_type=resource.type[:LONGEST_REQUEST],
             resource_id=resource.id[:LONGEST_REQUEST],
             label=(label or "")[:LONGEST_REQUEST],
-            address=visit.address[:64],
-            user_agent=visit.user_agent[:1024],
             effect=effect,
             reasons=outcome.reasons,
             identity=outcome.identity,
             clearance=outcome.clearance,
             trust=trust,
             trust_reason=visitor.trust_reason,
-            session_id=visitor.token.session_id if visitor.token else "",
-            group_identities=visitor.group_identities,
             policy_revision=state.policy_version.revision,
         )
         if session:
-            details.browser_id = session.browser_id
             details.model_version = session.model_version
             if outcome.effect is not Effect.RENEW:
                 self._parts.lifetimes.note_activity(session, visitor.now)
-        # A name that Kenward has no record of is still kept out of the log.
-        pseudonym = (
-            visitor.subject.pseudonym if visitor.subject else self._parts.secret.tag("stranger", visit.subject.encode())
+        owner = visitor.subject or stranger(state.token_keys[max(state.token_keys)])
+        sealed = self._parts.sealer.visit(
+            owner.salt,
+            visit.address[:64],
+            visit.user_agent[:1024],
+            visitor.token.session_id if visitor.token else "",
+            session.browser_id if session else "",
+            visitor.group_identities,
         )
         record = AuditRecord(
-            time_ms=visitor.now, pseudonym=pseudonym, revision=revision, actor=caller.id, decision=details
+            time_ms=visitor.now,
+            pseudonym=owner.pseudonym,
+            revision=revision,
+            actor=caller.id,
+            decision=details,
+            sealed=sealed,
         )
         stored = self._parts.outbox.record(record)
         self._counter(outcome.effect, outcome.reasons[0]).inc()

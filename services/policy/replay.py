@@ -1,31 +1,25 @@
 """Decides recent requests again, under the policy in force and under another."""
 
 from collections import Counter
-from collections.abc import AsyncIterator
 
-import sqlalchemy as sa
-
-from ..common.store import Database
 from ..v1.admin_pb2 import Difference, DiffPolicyResponse
-from ..v1.audit_pb2 import AuditRecord
-from .audit.log import CHANGES
+from .audit.lookup import AuditReader, Search
 from .rule.decide import decide
 from .rule.policy import Policy
 from .rule.terms import Trust
 from .state.memory import State
-from .tables import audit_records
 
 MOST_REPLAYED, MOST_LISTED = 200_000, 5000
-# Few enough that decisions do not wait long for the event loop.
-_PAGE = 500
 
 
-async def replay(database: Database, state: State, candidate: Policy, since_ms: int) -> DiffPolicyResponse:
+async def replay(audit: AuditReader, state: State, candidate: Policy, since_ms: int) -> DiffPolicyResponse:
     """By the five steps, with today's grants, and the trust and the label of the time."""
     policies, replayed = (state.policy, candidate), 0
     differences: Counter[tuple[str, str, str, str, int, int, int]] = Counter()
-    async for record in _decisions(database, since_ms):
-        asked, subject = record.decision, state.subjects_by_pseudonym.get(record.pseudonym)
+    async for entry in audit.all(Search(changes=False, since_ms=since_ms)):
+        if replayed == MOST_REPLAYED:
+            break
+        asked, subject = entry.record.decision, state.subjects_by_pseudonym.get(entry.record.pseudonym)
         replayed += 1
         if subject is None or subject.revoked:
             continue
@@ -45,16 +39,3 @@ async def replay(database: Database, state: State, candidate: Policy, since_ms: 
         ],
         incomplete=replayed >= MOST_REPLAYED or len(differences) > MOST_LISTED,
     )
-
-
-async def _decisions(database: Database, since_ms: int) -> AsyncIterator[AuditRecord]:
-    row = audit_records.c
-    key = row.time_ms, row.writer, row.sequence
-    recent = sa.select(*key, row.record).where(row.time_ms >= since_ms, row.writer != CHANGES)
-    page = first = recent.order_by(*(column.desc() for column in key)).limit(_PAGE)
-    for _ in range(MOST_REPLAYED // _PAGE):
-        if not (rows := await database.rows(page)):
-            return
-        for one in rows:
-            yield AuditRecord.FromString(one.record)
-        page = first.where(row.time_ms <= one.time_ms, sa.tuple_(*key) < tuple(one)[:3])

@@ -8,6 +8,7 @@ from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from joserfc.util import urlsafe_b64encode
 
 from ..common.errors import BadInput
+from ..common.settings import Settings
 from ..common.store import Database
 from .tables import head
 
@@ -38,3 +39,10 @@ async def require_secret(database: Database, secret: RootSecret) -> None:
     """Under another secret, every token and audit link would look forged."""
     if (await database.rows(sa.select(head.c.secret_check)))[0].secret_check not in ("", secret.tag("check", b"")):
         raise BadInput("KENWARD_SECRET is not the one that this database was started with")
+
+
+async def stored_secret(database: Database, settings: Settings) -> RootSecret:
+    """For a command that reads the database itself."""
+    secret = RootSecret(settings.reveal("secret"))
+    await require_secret(database, secret)
+    return secret

@@ -27,8 +27,11 @@ from .api.models import ModelApi
 from .api.sessions import SessionApi
 from .audit.chain import ChainKey
 from .audit.log import AuditLog
+from .audit.lookup import AuditReader
 from .audit.outbox import Outbox
 from .audit.retention import expire_audit
+from .audit.sealing import Sealer
+from .console.app import serving_console
 from .dead_letters import store_dead_letters
 from .housekeeping import keep_house
 from .parts import Parts
@@ -54,6 +57,7 @@ _IDENTIFY_SECONDS, _TRAINER_SECONDS = 1, 30
 class RunningPolicy(NamedTuple):
     ready: Callable[[], bool]
     http_port: int
+    console_port: int
 
 
 @asynccontextmanager
@@ -65,7 +69,8 @@ async def run_policy(runtime: Runtime, database: Database, server: RpcServer) ->
     chain_key = ChainKey(secret)
     audit_log = AuditLog(database, chain_key)
     replica = Replica(database, metrics)
-    writer = Writer(database, replica, audit_log, runtime.clock)
+    sealer = Sealer(secret)
+    writer = Writer(database, replica, audit_log, sealer, runtime.clock)
 
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
@@ -83,6 +88,8 @@ async def run_policy(runtime: Runtime, database: Database, server: RpcServer) ->
             replica=replica,
             writer=writer,
             outbox=outbox,
+            sealer=sealer,
+            audit=AuditReader(database, secret),
             signer=Signer(secret, replica),
             codes=Codes(secret),
             lifetimes=Lifetimes(settings),
@@ -118,18 +125,20 @@ async def run_policy(runtime: Runtime, database: Database, server: RpcServer) ->
         visits, recorder = Visits(parts), Recorder(parts)
         gate, authenticate = Gate(parts, visits, recorder), Authenticator(settings, replica)
         metrics.shadow_apps.set_function(lambda: len(replica.state.policy.shadow))
+        admin, models = AdminApi(parts), ModelApi(writer, trainer)
         services = {
             decision_pb2.DESCRIPTOR.services_by_name["DecisionService"]: DecisionApi(parts, visits, recorder),
             session_pb2.DESCRIPTOR.services_by_name["SessionService"]: SessionApi(parts, visits, recorder),
             browser_pb2.DESCRIPTOR.services_by_name["BrowserService"]: BrowserApi(parts),
             browser_pb2.DESCRIPTOR.services_by_name["KeyService"]: KeyApi(parts),
-            admin_pb2.DESCRIPTOR.services_by_name["AdminService"]: AdminApi(parts),
-            model_pb2.DESCRIPTOR.services_by_name["ModelService"]: ModelApi(writer, trainer),
+            admin_pb2.DESCRIPTOR.services_by_name["AdminService"]: admin,
+            model_pb2.DESCRIPTOR.services_by_name["ModelService"]: models,
             envoy_pb2.DESCRIPTOR.services_by_name["EnvoyService"]: EnvoyApi(gate),
         }
         await enter(server.serving(services, authenticate, ready))
         web = WebApp(runtime, authenticate, AuthZen(visits, recorder), gate)
-        yield RunningPolicy(ready, await enter(serving_http(web, settings.host, settings.policy_http_port, settings)))
+        http_port = await enter(serving_http(web, settings.host, settings.policy_http_port, settings))
+        yield RunningPolicy(ready, http_port, await enter(serving_console(parts, authenticate, admin, models)))
 
 
 async def _load_policy_file(parts: Parts) -> None:

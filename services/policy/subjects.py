@@ -12,7 +12,7 @@ from .state.writer import Write
 
 def new_subject(name: str) -> Subject:
     # Random, not derived: once the subject's record is gone, nothing leads back from the pseudonym.
-    return Subject(name, secrets.token_hex(12), {})
+    return Subject(name, secrets.token_hex(12), secrets.token_hex(16), {})
 
 
 def existing_subject(state: State, name: str) -> Subject:

@@ -20,7 +20,8 @@ announcements = _table("announcements", "revision position", revision=Number, po
 
 # Held in memory by every replica; state/records.py says what the columns mean.
 policies = _table("policies", "revision", revision=Number, text=Text, from_file=Flag, time_ms=Number)
-subjects = _table("subjects", "id", id=Text, pseudonym=Text, grants=Json, revoked=Flag)
+subjects = _table("subjects", "id", id=Text, pseudonym=Text, salt=Text, grants=Json, revoked=Flag)
+sa.Index("subjects_by_pseudonym", subjects.c.pseudonym)
 labels = _table("labels", "type id", type=Text, id=Text, label=Text)
 browsers = _table(
     "browsers",
@@ -70,10 +71,20 @@ audit_records = _table(
     sequence=Number,
     time_ms=Number,
     pseudonym=Text,
+    effect=Number,
+    reason=Text,
+    resource=Number,
     record=Bytes,
     link=Bytes,
 )
 sa.Index("audit_records_by_time", audit_records.c.time_ms)
+sa.Index("audit_records_by_subject", audit_records.c.pseudonym, audit_records.c.time_ms)
+sa.Index("audit_records_by_resource", audit_records.c.resource, audit_records.c.time_ms)
+# Most records are plain ALLOWs, which the index by time finds well enough.
+UNUSUAL = {"effect": sa.text("effect <> 1"), "reason": sa.text("reason <> 'cleared'")}
+for column, unusual in UNUSUAL.items():
+    by_time = audit_records.c[column], audit_records.c.time_ms
+    sa.Index(f"audit_records_by_{column}", *by_time, postgresql_where=unusual, sqlite_where=unusual)
 audit_chains = _table(
     "audit_chains",
     "writer",

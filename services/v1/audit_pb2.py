@@ -26,7 +26,7 @@ from kenward.v1 import detector_pb2 as kenward_dot_v1_dot_detector__pb2
 from kenward.v1 import types_pb2 as kenward_dot_v1_dot_types__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16kenward/v1/audit.proto\x12\nkenward.v1\x1a\x19kenward/v1/detector.proto\x1a\x16kenward/v1/types.proto\"\xb6\x01\n\x0b\x41uditRecord\x12\x0f\n\x07time_ms\x18\x01 \x01(\x03\x12\x11\n\tpseudonym\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x04\x12\r\n\x05\x61\x63tor\x18\x04 \x01(\t\x12.\n\x08\x64\x65\x63ision\x18\x05 \x01(\x0b\x32\x1a.kenward.v1.DecisionRecordH\x00\x12*\n\x06\x63hange\x18\x06 \x01(\x0b\x32\x18.kenward.v1.ChangeRecordH\x00\x42\x06\n\x04kind\"\x91\x03\n\x0e\x44\x65\x63isionRecord\x12\x0b\n\x03\x61pp\x18\x01 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x02 \x01(\t\x12\x15\n\rresource_type\x18\x03 \x01(\t\x12\x13\n\x0bresource_id\x18\x04 \x01(\t\x12\r\n\x05label\x18\x05 \x01(\t\x12\x0f\n\x07\x61\x64\x64ress\x18\x06 \x01(\t\x12\x12\n\nuser_agent\x18\x07 \x01(\t\x12\"\n\x06\x65\x66\x66\x65\x63t\x18\x08 \x01(\x0e\x32\x12.kenward.v1.Effect\x12\x0f\n\x07reasons\x18\t \x03(\t\x12\x10\n\x08identity\x18\n \x01(\t\x12\x11\n\tclearance\x18\x0b \x01(\t\x12 \n\x05trust\x18\x0c \x01(\x0e\x32\x11.kenward.v1.Trust\x12\x14\n\x0ctrust_reason\x18\r \x01(\t\x12\x12\n\nsession_id\x18\x0e \x01(\t\x12\x12\n\nbrowser_id\x18\x0f \x01(\t\x12\x17\n\x0fpolicy_revision\x18\x10 \x01(\x04\x12\x15\n\rmodel_version\x18\x11 \x01(\t\x12\x18\n\x10group_identities\x18\x12 \x03(\t\"5\n\x0c\x43hangeRecord\x12%\n\x05steps\x18\x01 \x03(\x0b\x32\x16.kenward.v1.ChangeStep\"\xb1\x01\n\nChangeStep\x12\x11\n\toperation\x18\x01 \x01(\t\x12\x34\n\x07\x64\x65tails\x18\x02 \x03(\x0b\x32#.kenward.v1.ChangeStep.DetailsEntry\x12*\n\nassessment\x18\x03 \x01(\x0b\x32\x16.kenward.v1.Assessment\x1a.\n\x0c\x44\x65tailsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"o\n\nAuditBatch\x12\x0e\n\x06writer\x18\x01 \x01(\t\x12\x16\n\x0e\x66irst_sequence\x18\x02 \x01(\x04\x12\x0f\n\x07records\x18\x03 \x03(\x0c\x12\x15\n\rprevious_link\x18\x04 \x01(\x0c\x12\x11\n\tlast_link\x18\x05 \x01(\x0c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16kenward/v1/audit.proto\x12\nkenward.v1\x1a\x19kenward/v1/detector.proto\x1a\x16kenward/v1/types.proto\"\xc6\x01\n\x0b\x41uditRecord\x12\x0f\n\x07time_ms\x18\x01 \x01(\x03\x12\x11\n\tpseudonym\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x04\x12\r\n\x05\x61\x63tor\x18\x04 \x01(\t\x12.\n\x08\x64\x65\x63ision\x18\x05 \x01(\x0b\x32\x1a.kenward.v1.DecisionRecordH\x00\x12*\n\x06\x63hange\x18\x06 \x01(\x0b\x32\x18.kenward.v1.ChangeRecordH\x00\x12\x0e\n\x06sealed\x18\x07 \x01(\x0c\x42\x06\n\x04kind\"\x91\x03\n\x0e\x44\x65\x63isionRecord\x12\x0b\n\x03\x61pp\x18\x01 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x02 \x01(\t\x12\x15\n\rresource_type\x18\x03 \x01(\t\x12\x13\n\x0bresource_id\x18\x04 \x01(\t\x12\r\n\x05label\x18\x05 \x01(\t\x12\x0f\n\x07\x61\x64\x64ress\x18\x06 \x01(\t\x12\x12\n\nuser_agent\x18\x07 \x01(\t\x12\"\n\x06\x65\x66\x66\x65\x63t\x18\x08 \x01(\x0e\x32\x12.kenward.v1.Effect\x12\x0f\n\x07reasons\x18\t \x03(\t\x12\x10\n\x08identity\x18\n \x01(\t\x12\x11\n\tclearance\x18\x0b \x01(\t\x12 \n\x05trust\x18\x0c \x01(\x0e\x32\x11.kenward.v1.Trust\x12\x14\n\x0ctrust_reason\x18\r \x01(\t\x12\x12\n\nsession_id\x18\x0e \x01(\t\x12\x12\n\nbrowser_id\x18\x0f \x01(\t\x12\x17\n\x0fpolicy_revision\x18\x10 \x01(\x04\x12\x15\n\rmodel_version\x18\x11 \x01(\t\x12\x18\n\x10group_identities\x18\x12 \x03(\t\"5\n\x0c\x43hangeRecord\x12%\n\x05steps\x18\x01 \x03(\x0b\x32\x16.kenward.v1.ChangeStep\"\xb1\x01\n\nChangeStep\x12\x11\n\toperation\x18\x01 \x01(\t\x12\x34\n\x07\x64\x65tails\x18\x02 \x03(\x0b\x32#.kenward.v1.ChangeStep.DetailsEntry\x12*\n\nassessment\x18\x03 \x01(\x0b\x32\x16.kenward.v1.Assessment\x1a.\n\x0c\x44\x65tailsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"o\n\nAuditBatch\x12\x0e\n\x06writer\x18\x01 \x01(\t\x12\x16\n\x0e\x66irst_sequence\x18\x02 \x01(\x04\x12\x0f\n\x07records\x18\x03 \x03(\x0c\x12\x15\n\rprevious_link\x18\x04 \x01(\x0c\x12\x11\n\tlast_link\x18\x05 \x01(\x0c\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,15 +36,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CHANGESTEP_DETAILSENTRY']._loaded_options = None
   _globals['_CHANGESTEP_DETAILSENTRY']._serialized_options = b'8\001'
   _globals['_AUDITRECORD']._serialized_start=90
-  _globals['_AUDITRECORD']._serialized_end=272
-  _globals['_DECISIONRECORD']._serialized_start=275
-  _globals['_DECISIONRECORD']._serialized_end=676
-  _globals['_CHANGERECORD']._serialized_start=678
-  _globals['_CHANGERECORD']._serialized_end=731
-  _globals['_CHANGESTEP']._serialized_start=734
-  _globals['_CHANGESTEP']._serialized_end=911
-  _globals['_CHANGESTEP_DETAILSENTRY']._serialized_start=865
-  _globals['_CHANGESTEP_DETAILSENTRY']._serialized_end=911
-  _globals['_AUDITBATCH']._serialized_start=913
-  _globals['_AUDITBATCH']._serialized_end=1024
+  _globals['_AUDITRECORD']._serialized_end=288
+  _globals['_DECISIONRECORD']._serialized_start=291
+  _globals['_DECISIONRECORD']._serialized_end=692
+  _globals['_CHANGERECORD']._serialized_start=694
+  _globals['_CHANGERECORD']._serialized_end=747
+  _globals['_CHANGESTEP']._serialized_start=750
+  _globals['_CHANGESTEP']._serialized_end=927
+  _globals['_CHANGESTEP_DETAILSENTRY']._serialized_start=881
+  _globals['_CHANGESTEP_DETAILSENTRY']._serialized_end=927
+  _globals['_AUDITBATCH']._serialized_start=929
+  _globals['_AUDITBATCH']._serialized_end=1040
 # @@protoc_insertion_point(module_scope)

@@ -30,12 +30,19 @@ class AuditRecord(_message.Message):
     ACTOR_FIELD_NUMBER: _builtins.int
     DECISION_FIELD_NUMBER: _builtins.int
     CHANGE_FIELD_NUMBER: _builtins.int
+    SEALED_FIELD_NUMBER: _builtins.int
     time_ms: _builtins.int
     pseudonym: _builtins.str
-    """Stands for the subject, whose name is never in the audit log."""
+    """Stands for the subject, whose name is never in the audit log. `stranger-N` for a name that Kenward has no
+    record of, where N is the token key that its record is sealed by.
+    """
     revision: _builtins.int
     actor: _builtins.str
     """Who asked or acted: an API key's id, `browser`, `detector` or `kenward`."""
+    sealed: _builtins.bytes
+    """An AuditRecord with the fields that say who this was, encrypted under a key that goes when the subject does:
+    a decision's address, user agent, session, browser and groups, or a change's details and evidence.
+    """
     @_builtins.property
     def decision(self) -> Global___DecisionRecord: ...
     @_builtins.property
@@ -49,10 +56,11 @@ class AuditRecord(_message.Message):
         actor: _builtins.str = ...,
         decision: Global___DecisionRecord | None = ...,
         change: Global___ChangeRecord | None = ...,
+        sealed: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["change", b"change", "decision", b"decision", "kind", b"kind"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor", b"actor", "change", b"change", "decision", b"decision", "kind", b"kind", "pseudonym", b"pseudonym", "revision", b"revision", "time_ms", b"time_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor", b"actor", "change", b"change", "decision", b"decision", "kind", b"kind", "pseudonym", b"pseudonym", "revision", b"revision", "sealed", b"sealed", "time_ms", b"time_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["decision", "change"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015

@@ -35,7 +35,14 @@ def serve(run, tmp_path):
 
     def serve():
         ports = dict.fromkeys(
-            ["KENWARD_PORT", "KENWARD_POLICY_PORT", "KENWARD_POLICY_HTTP_PORT", "KENWARD_OPS_PORT"], "0"
+            [
+                "KENWARD_PORT",
+                "KENWARD_POLICY_PORT",
+                "KENWARD_POLICY_HTTP_PORT",
+                "KENWARD_CONSOLE_PORT",
+                "KENWARD_OPS_PORT",
+            ],
+            "0",
         )
         process = subprocess.Popen(
             [*KENWARD, "serve", "all"], cwd=tmp_path, env=os.environ | ports, stderr=subprocess.PIPE
@@ -85,7 +92,7 @@ def test_policy_check_answers_each_line_or_names_the_bad_one(run, tmp_path):
 
 
 def test_serve_names_what_stops_it(run):
-    free = {"port": "0", "policy_port": "0", "policy_http_port": "0", "ops_port": "0"}
+    free = {"port": "0", "policy_port": "0", "policy_http_port": "0", "console_port": "0", "ops_port": "0"}
     assert "KENWARD_SECRET is not set" in refused(run("serve", "all", "--data-dir", "elsewhere"))
     assert "must use https" in refused(run("serve", "all", origins="http://app.example.org"))
     with socket.create_server(("127.0.0.1", 0), reuse_port=True) as taken:

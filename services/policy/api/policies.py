@@ -53,7 +53,7 @@ class PolicyCalls:
     async def diff_policy(self, request: wire.DiffPolicyRequest, caller: Caller) -> wire.DiffPolicyResponse:
         candidate, since_ms = await _parsed(request.text, request.name), self._parts.runtime.clock()
         since_ms -= (request.hours or 24) * HOUR
-        return await replay(self._parts.database, await self._parts.replica.sync(), candidate, since_ms)
+        return await replay(self._parts.audit, await self._parts.replica.sync(), candidate, since_ms)
 
 
 async def _parsed(text: str, name: str) -> Policy:

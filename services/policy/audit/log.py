@@ -13,6 +13,7 @@ from ...common.store import Database
 from ...v1.audit_pb2 import AuditBatch, AuditRecord
 from ..tables import audit_chains, audit_records
 from .chain import FIRST_LINK, ChainKey
+from .columns import columns_of
 from .partitions import ensure_partitions
 
 # Changes form one chain among all replicas, since they are written in turn.
@@ -86,16 +87,8 @@ class AuditLog:
         rows: list[dict[str, Any]] = []
         for sequence, (data, link) in enumerate(zip(batch.records, batch.links, strict=True), batch.first_sequence):
             if sequence > chain.expired_sequence:
-                record = AuditRecord.FromString(data)
                 rows.append(
-                    {
-                        "writer": batch.writer,
-                        "sequence": sequence,
-                        "time_ms": record.time_ms,
-                        "pseudonym": record.pseudonym,
-                        "record": data,
-                        "link": link,
-                    }
+                    {"writer": batch.writer, "sequence": sequence, "record": data, "link": link, **columns_of(data)}
                 )
         if not rows:
             return

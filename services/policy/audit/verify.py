@@ -7,9 +7,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from ...common.store import Database
-from ...v1.audit_pb2 import AuditRecord
 from ..tables import audit_chains, audit_records
 from .chain import ChainKey, record_id
+from .columns import columns_of
 
 _PAGE = 5000
 _MOST_PROBLEMS = 100
@@ -86,8 +86,8 @@ async def _records(database: Database, writer: str) -> AsyncIterator[Row]:
 
 
 def _columns_agree(row: Row) -> bool:
-    record = AuditRecord.FromString(row.record)
-    return bool(record.time_ms == row.time_ms and record.pseudonym == row.pseudonym)
+    """Or a record could be hidden from a search."""
+    return all(getattr(row, name) == value for name, value in columns_of(row.record).items())
 
 
 def _removed(writer: str, first: int, last: int) -> str:

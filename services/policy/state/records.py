@@ -19,6 +19,7 @@ class PolicyVersion:
 class Subject:
     id: str
     pseudonym: str  # its only name outside this service's state
+    salt: str  # with the root secret, it opens the sealed part of its audit records
     grants: dict[str, str | None]
     revoked: bool = False
 

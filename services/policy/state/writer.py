@@ -15,9 +15,10 @@ from ...common.clock import Clock
 from ...common.errors import Cause, Refusal
 from ...common.store import Database
 from ...v1 import events_pb2
-from ...v1.audit_pb2 import AuditRecord, ChangeRecord, ChangeStep
+from ...v1.audit_pb2 import ChangeStep
 from ...v1.detector_pb2 import Assessment
 from ..audit.log import AuditLog
+from ..audit.sealing import NO_ONE, Owner, Sealer
 from ..tables import announcements, change_log, head
 from . import entries
 from .entries import Entry
@@ -44,7 +45,7 @@ class Write:
     revision: int
     now: int
     entries: dict[tuple[Any, ...], Entry] = field(default_factory=dict)
-    steps: defaultdict[str, list[ChangeStep]] = field(default_factory=lambda: defaultdict(list))
+    steps: defaultdict[Owner, list[ChangeStep]] = field(default_factory=lambda: defaultdict(list))
     announcements: list[events_pb2.Change] = field(default_factory=list)
 
     def put(self, record: Record) -> None:
@@ -64,7 +65,7 @@ class Write:
         step = ChangeStep(operation=operation, details=details, assessment=assessment)
         if assessment:
             del step.assessment.comparisons[1:]
-        self.steps[subject.pseudonym if subject else ""].append(step)
+        self.steps[Owner(subject.pseudonym, subject.salt) if subject else NO_ONE].append(step)
 
     def announce(self, subject: Subject, browser_id: str) -> events_pb2.Change:
         """A message for the topic `changes`, for the caller to fill in."""
@@ -80,11 +81,12 @@ class _NothingChanged(Exception):
 
 
 class Writer:
-    def __init__(self, database: Database, replica: Replica, audit_log: AuditLog, clock: Clock) -> None:
+    def __init__(self, database: Database, replica: Replica, audit_log: AuditLog, sealer: Sealer, clock: Clock) -> None:
         self.announced = asyncio.Event()
         self._database = database
         self._replica = replica
         self._audit_log = audit_log
+        self._sealer = sealer
         self._clock = clock
         self._turn = asyncio.Lock()
 
@@ -154,16 +156,9 @@ class Writer:
             ]
             await execute(sa.insert(announcements), messages)
         if write.steps:
-            records = [
-                AuditRecord(
-                    time_ms=write.now,
-                    pseudonym=pseudonym,
-                    revision=write.revision,
-                    actor=actor,
-                    change=ChangeRecord(steps=steps),
-                )
-                for pseudonym, steps in write.steps.items()
-            ]
+            records = [self._sealer.change(owner, steps) for owner, steps in write.steps.items()]
+            for one in records:
+                one.time_ms, one.revision, one.actor = write.now, write.revision, actor
             await self._audit_log.append_changes(write.connection, records)
 
 

@@ -15,8 +15,8 @@ class Served:
 
     def __init__(self, directory, exits):
         self.directory, self._exits = directory, exits
-        self.ports = {usual: free_port() for usual in (8400, 8401, 8404, 8409, 8000, 8080, 4180)}
-        names = {"PORT": 8400, "POLICY_PORT": 8401, "POLICY_HTTP_PORT": 8404, "OPS_PORT": 8409}
+        self.ports = {usual: free_port() for usual in (8400, 8401, 8404, 8405, 8409, 8000, 8080, 4180)}
+        names = {"PORT": 8400, "POLICY_PORT": 8401, "POLICY_HTTP_PORT": 8404, "CONSOLE_PORT": 8405, "OPS_PORT": 8409}
         self.settings = {f"KENWARD_{name}": str(self.ports[usual]) for name, usual in names.items()}
         self.settings["KENWARD_POLICY_ADDRESS"] = f"127.0.0.1:{self.ports[8401]}"
 

@@ -25,7 +25,7 @@ def upgrade() -> None:
     )
     table(schema, "announcements", "revision position", revision=Number, position=Number, key=Text, value=Bytes)
     table(schema, "policies", "revision", revision=Number, text=Text, from_file=Flag, time_ms=Number)
-    table(schema, "subjects", "id", id=Text, pseudonym=Text, grants=Json, revoked=Flag)
+    table(schema, "subjects", "id", id=Text, pseudonym=Text, salt=Text, grants=Json, revoked=Flag)
     table(schema, "labels", "type id", type=Text, id=Text, label=Text)
     table(
         schema,
@@ -73,6 +73,9 @@ def upgrade() -> None:
         sequence=Number,
         time_ms=Number,
         pseudonym=Text,
+        effect=Number,
+        reason=Text,
+        resource=Number,
         record=Bytes,
         link=Bytes,
     )
@@ -158,6 +161,12 @@ def upgrade() -> None:
     schema.tables["audit_records"].dialect_kwargs["postgresql_partition_by"] = "RANGE (time_ms)"
     schema.create_all(op.get_bind(), checkfirst=False)
     op.create_index("audit_records_by_time", "audit_records", ["time_ms"])
+    op.create_index("audit_records_by_subject", "audit_records", ["pseudonym", "time_ms"])
+    op.create_index("audit_records_by_resource", "audit_records", ["resource", "time_ms"])
+    for column, unusual in {"effect": sa.text("effect <> 1"), "reason": sa.text("reason <> 'cleared'")}.items():
+        name = f"audit_records_by_{column}"
+        op.create_index(name, "audit_records", [column, "time_ms"], postgresql_where=unusual, sqlite_where=unusual)
+    op.create_index("subjects_by_pseudonym", "subjects", ["pseudonym"])
     op.create_index("spent_by_expiry", "spent", ["expire_ms"])
     op.create_index("codes_by_subject", "codes", ["subject"])
     op.create_index("audit_chains_by_number", "audit_chains", ["number"], unique=True)
