@@ -9,6 +9,7 @@ from tests.system.browsers import Browser
 from tests.system.demo_process import DemoProcess
 from tests.system.demo_stack import DemoStack
 from tests.system.engines import ENGINES
+from tests.system.installing import source, wheel  # noqa: F401
 from tests.system.relay import Relay, relaying
 
 
