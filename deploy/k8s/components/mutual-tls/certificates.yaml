@@ -58,7 +58,7 @@ spec:
   commonName: kenward-migrate
   usages: [digital signature, client auth]
 ---
-# For people and their commands. No pod mounts it.
+# For an operator's commands. No pod mounts it.
 apiVersion: cert-manager.io/v1
 kind: Certificate
 metadata:
