@@ -27,6 +27,11 @@ def subscription(
     handle: Callable[[Sequence[T]], Awaitable[None]],
 ) -> Subscription:
     """Only `read` can condemn a message. Whatever `handle` raises fails the batch, which comes again."""
+    # From zero, so that an alert on an increase sees the first.
+    handled, set_aside = (
+        runtime.metrics.messages.labels(topic, group),
+        runtime.metrics.dead_letters.labels(topic, group),
+    )
 
     async def handle_batch(messages: Sequence[Message]) -> None:
         items: list[T] = []
@@ -49,9 +54,9 @@ def subscription(
                 log.warning("message set aside", topic=topic, group=group, cause=letter.cause)
         if items:
             await handle(items)
-            runtime.metrics.messages.labels(topic, group).inc(len(items))
+            handled.inc(len(items))
         if letters:
             await runtime.bus.publish(Topic.DEAD_LETTERS, letters)
-            runtime.metrics.dead_letters.labels(topic, group).inc(len(letters))
+            set_aside.inc(len(letters))
 
     return Subscription(topic, group, handle_batch)

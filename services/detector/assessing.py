@@ -16,6 +16,7 @@ from ..learning.signs import SIGNS
 from .assessment import Assessment, Finding
 from .attempts import Attempt, Attempts
 from .batcher import Batcher
+from .drift import Drift
 from .linking import Linker
 from .references import Reference, References
 
@@ -44,6 +45,7 @@ class Assessor:
         self._references = references
         self._linker = linker
         self._attempts = attempts
+        self._drift = Drift(runtime.metrics)
 
     async def link(self, shown: Mapping[str, Fingerprint], accepted: bool = False) -> dict[str, str]:
         weights = self._batcher.classifier.weights
@@ -79,9 +81,9 @@ class Assessor:
         findings += _findings(question.shown, shown, [(question.references[key], stepped_up[key]) for key in alike])
         if not question.enrolled and await self._tries_many(question):
             findings.append(_MANY_ACCOUNTS)
-        for finding in findings:
-            self._runtime.metrics.findings.labels(finding.name).inc()
-        return Assessment(comparisons, findings, shown, question.link_id, model.version)
+        assessment = Assessment(comparisons, findings, shown, question.link_id, model.version)
+        self._drift.note(model, question.shown, assessment, own)
+        return assessment
 
     async def _compare(
         self, question: Question, reference: Reference, model: Classifier, before: Classification, now: Classification
@@ -98,7 +100,6 @@ class Assessor:
             if await self._references.is_crowd(known, fill_gaps(question.shown, known)):
                 evidence = (*comparison.evidence, Evidence("crowd", "shared", 0.0))
                 comparison = replace(comparison, likeness=Likeness.PLAUSIBLE, evidence=evidence, summary=_CROWD)
-        self._runtime.metrics.comparisons.labels(comparison.likeness.name.lower()).inc()
         return comparison
 
     async def _tries_many(self, question: Question) -> bool:

@@ -65,6 +65,13 @@ class Runs:
         published = Outcome.PUBLISHED.value
         return await _update(connection, run_id, outcome=published, message=message, percent=100, model=model)
 
+    async def report_last(self) -> None:
+        """From the database, so that a failure still shows after the trainer that met it has gone."""
+        query = sa.select(runs.c.outcome, runs.c.start_ms).where(~_IS_RUNNING).order_by(runs.c.id.desc()).limit(1)
+        for outcome, start_ms in await self._database.rows(query):
+            self._runtime.metrics.last_training.clear()
+            self._runtime.metrics.last_training.labels(outcome).set(start_ms / SECOND)
+
     async def _end_abandoned(self) -> None:
         abandoned = sa.update(runs).where(_IS_RUNNING, runs.c.lease_ms < self._runtime.clock())
         async with self._database.write() as connection:

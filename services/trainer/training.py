@@ -52,13 +52,14 @@ class Training:
         )
         if run_id := await self._runs.begin(after):
             log.info("training started", run=run_id, network=job.network, seed=job.seed)
-            self._tasks[run_id] = task = asyncio.create_task(self._see_through(run_id, job))
+            self._tasks[run_id] = task = asyncio.create_task(self._run_and_report(run_id, job))
             task.add_done_callback(lambda _: self._tasks.pop(run_id))
         return run_id
 
     async def start_if_due(self) -> None:
         """A run is due an interval after the last began, or after the first example, if there are new examples."""
         interval_ms, latest = self._runtime.settings.train_hours * HOUR, await self._runs.get(0)
+        await self._runs.report_last()
         if not interval_ms or (latest and self._runtime.clock() < latest.start_ms + interval_ms):
             return
         oldest_ms, newest_ms = await self._examples.span_ms()
@@ -75,6 +76,12 @@ class Training:
             await asyncio.wait([task])
             with suppress(Refusal):
                 await self._runs.end(run_id, Outcome.FAILED, STOPPED)
+
+    async def _run_and_report(self, run_id: int, job: Job) -> None:
+        await self._see_through(run_id, job)
+        # The schedule reports it too, within a minute.
+        with suppress(Refusal):
+            await self._runs.report_last()
 
     async def _see_through(self, run_id: int, job: Job) -> None:
         try:

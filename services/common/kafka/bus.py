@@ -43,9 +43,11 @@ class KafkaBus:
                 await asyncio.wait_for(asyncio.gather(*tasks), _STOP_SECONDS)
 
     async def _keep_consuming(self, subscription: Subscription, stopping: asyncio.Event) -> None:
+        task = f"consume_{subscription.topic}"
+        self._metrics.failures.labels(task)
         if subscription.group == EVERY_REPLICA:
             work = partial(listen, self._cluster, subscription, stopping)
-            await until_done(f"consume_{subscription.topic}", work, self._metrics, stopping)
+            await until_done(task, work, self._metrics, stopping)
             return
         offsets = GroupOffsets(self._cluster, subscription)
         lag = self._metrics.consumer_lag.labels(subscription.topic, subscription.group)
@@ -59,7 +61,7 @@ class KafkaBus:
             await self._consume(self._cluster, subscription, offsets, self._metrics, stopping)
 
         async with aclosing(offsets), repeating("measure_lag", _LAG_SECONDS, measure_lag, self._metrics):
-            await until_done(f"consume_{subscription.topic}", run, self._metrics, stopping)
+            await until_done(task, run, self._metrics, stopping)
 
     async def aclose(self) -> None:
         await self._producer.close()
