@@ -1,4 +1,4 @@
-# `critical` means that people are being turned away, or soon will be. `make test-system` runs alerts.test.yaml.
+# `critical` means that people are being turned away. docs/monitoring.md has the runbook.
 groups:
   - name: kenward-access
     rules:
@@ -90,7 +90,7 @@ groups:
 
       - alert: KenwardChecksSlow
         expr: |
-          histogram_quantile(0.99, sum by (le) (rate(kenward_request_seconds_bucket{call=~"Check|evaluation|forward"}[5m])))
+          histogram_quantile(0.99, sum by (le) (rate(kenward_request_seconds_bucket{call=~"Check.*|evaluations?|forward"}[5m])))
           > 0.1
         for: 10m
         labels: {severity: warning}
@@ -98,7 +98,7 @@ groups:
           summary: One check in a hundred takes over 100 ms
           runbook: docs/monitoring.md#kenwardchecksslow
 
-      # A job is tried again within seconds, so one that is stuck fails in every window.
+      # A task is tried again within seconds, so one that is stuck fails in every window.
       - alert: KenwardTaskFailing
         expr: increase(kenward_failures_total[2m]) > 0
         for: 5m
