@@ -16,6 +16,7 @@ class Postgres:
     def __init__(self, directory: Path, authority: Authority | None = None) -> None:
         """Its user must be able to reach `directory`. With an authority, it takes only TLS."""
         programs, home = _programs(), directory / "postgres"
+        self.tools = programs
         # It refuses to run as root. Popen's own `user` would fork, which gRPC's threads do not survive.
         user = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
         as_user = ["setpriv", f"--reuid={user.pw_uid}", f"--regid={user.pw_gid}", "--clear-groups"] if user else []

@@ -9,7 +9,7 @@ from typing import Self
 
 import asyncpg
 
-from kenward.common.settings import SECRETS
+from kenward.common.settings import OWN_SECRETS, SECRETS
 from kenward.demo import POLICY
 
 from .backing import Backing
@@ -17,13 +17,6 @@ from .programs import Program, answers, free_port, run, start_all, stop_all
 
 KENWARD = (sys.executable, "-m", "kenward")
 REPLICAS = {"policy": 2, "detector": 2, "collector": 1, "trainer": 1}
-# Each service is given only its own.
-_KNOWS = {
-    "collector": ("collector_key",),
-    "detector": ("detector_key", "policy_key", "database_url"),
-    "policy": (*SECRETS, "database_url"),
-    "trainer": ("policy_key", "database_url"),
-}
 
 
 async def create_database(backing: Backing) -> str:
@@ -71,6 +64,7 @@ class Stack:
         self.secrets = {name: secrets.token_hex(32) for name in (*SECRETS, "demo_secret")}
         self.secrets["database_url"] = backing.postgres.url(self.database)
         operator = _variables(self._shared | self.secrets | self._tls("operator"))
+        (self.directory / "kenward.env").touch(0o600)
         (self.directory / "kenward.env").write_text("".join(f"{name}={value}\n" for name, value in operator.items()))
 
         self.programs = {name: self._service(name, service) for name, service in names.items()}
@@ -93,7 +87,7 @@ class Stack:
 
     def start(self) -> None:
         run(*KENWARD, "migrate", "--data-dir", self.directory)
-        start_all(self.of(*_KNOWS))
+        start_all(self.of(*OWN_SECRETS))
         start_all(self.of("demo"))
 
     def stop(self) -> None:
@@ -111,7 +105,7 @@ class Stack:
         own = {
             "port" if service == "collector" else f"{service}_port": str(self.ports[name]),
             "ops_port": self.ops_urls[name].rpartition(":")[2],
-            **{key: self.secrets[key] for key in _KNOWS[service]},
+            **{key: self.secrets[key] for key in OWN_SECRETS[service]},
             **self._tls(name),
         }
         if service == "policy":

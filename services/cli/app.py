@@ -2,7 +2,23 @@
 
 import typer
 
-from . import audit, dead_letters, demo, fingerprint, init, keys, migrate, models, policy, resources, serve, subjects
+from . import (
+    audit,
+    backup,
+    dead_letters,
+    demo,
+    doctor,
+    fingerprint,
+    init,
+    keys,
+    migrate,
+    models,
+    policy,
+    resources,
+    rotation,
+    serve,
+    subjects,
+)
 
 app = typer.Typer(
     help="Access control that knows the browser.",
@@ -14,6 +30,10 @@ app.command()(demo.demo)
 app.command()(init.init)
 app.command()(migrate.migrate)
 app.command()(serve.serve)
+app.command()(doctor.doctor)
+app.command()(backup.backup)
+app.command()(backup.restore)
+app.command()(rotation.rotate_token_key)
 app.command()(models.train)
 app.add_typer(policy.app, name="policy")
 app.add_typer(subjects.app, name="subjects")

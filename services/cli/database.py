@@ -13,7 +13,12 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-def with_database(data_dir: Path | None, work: "Callable[[Database, Settings], Awaitable[T]]") -> T:
+def with_database(
+    data_dir: Path | None,
+    work: "Callable[[Database, Settings], Awaitable[T]]",
+    prepare: "Callable[[Database], Awaitable[object]] | None" = None,
+) -> T:
+    """Unless `prepare` sees to the schema, it must be this version's."""
     import asyncio
 
     from ..common.engines import SQLITE_FILE
@@ -27,7 +32,7 @@ def with_database(data_dir: Path | None, work: "Callable[[Database, Settings], A
 
     async def run() -> T:
         async with open_database(settings, statement_seconds=None) as database:
-            await require_schema(database)
+            await (prepare or require_schema)(database)
             return await work(database, settings)
 
     return asyncio.run(run())

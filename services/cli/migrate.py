@@ -4,11 +4,12 @@ from .options import DataDir, Json, show
 
 
 def migrate(data_dir: DataDir = None, as_json: Json = False) -> None:
-    """Apply the database's schema, and create the Kafka topics. It is safe to run again, or twice at once."""
+    """Apply the database's schema, create the Kafka topics and set their retention. It is safe to run again."""
     import asyncio
+    import os
 
     from ..common import migrations
-    from ..common.kafka.topics import create_topics
+    from ..common.kafka.topics import align_retention, create_topics
     from ..common.logs import configure_logs
     from ..common.settings import load_settings
     from ..common.store import open_database
@@ -21,7 +22,9 @@ def migrate(data_dir: DataDir = None, as_json: Json = False) -> None:
         async with open_database(settings, statement_seconds=None) as database:
             # Services wait for the schema, so they find the topics there too.
             created = await create_topics(settings) if settings.kafka_servers else []
-            return {"schema": await migrations.migrate(database), "topics_created": created}
+            changed = await align_retention(settings) if settings.kafka_servers else []
+            return {"schema": await migrations.migrate(database), "topics_created": created, "topics_changed": changed}
 
+    os.umask(0o077)
     configure_logs("critical")
     show(asyncio.run(run()), as_json)

@@ -42,8 +42,8 @@ def configured_caller(scope: Scope) -> Caller:
     return Caller(f"{scope}_key", "kenward", frozenset({scope}))
 
 
-def only_policy(policy_key: str) -> Authenticate:
-    callers = {key_hash(policy_key): configured_caller(Scope.POLICY)}
+def only_policy(*policy_keys: str) -> Authenticate:
+    callers = dict.fromkeys(map(key_hash, policy_keys), configured_caller(Scope.POLICY))
 
     async def authenticate(key: str) -> Caller | None:
         return callers.get(key_hash(key))

@@ -23,6 +23,13 @@ from .files import ENCODING, reading
 
 ENV_FILE = "kenward.env"
 SECRETS = ("secret", "admin_key", "collector_key", "detector_key", "policy_key")
+# All that each service should be given.
+OWN_SECRETS = {
+    "collector": ("collector_key",),
+    "detector": ("detector_key", "policy_key", "database_url"),
+    "policy": (*SECRETS, "database_url"),
+    "trainer": ("policy_key", "database_url"),
+}
 
 
 def _origin(text: str) -> str:
@@ -68,6 +75,10 @@ class Settings(BaseSettings):
     collector_key: Secret = Field(None, description="What the collector shows to policy")
     detector_key: Secret = Field(None, description="What the detector shows to policy")
     policy_key: Secret = Field(None, description="What policy shows to the detector and the trainer")
+    previous_admin_key: Secret = Field(None, description="Also accepted by policy, while that key is replaced")
+    previous_collector_key: Secret = Field(None, description="Also accepted by policy, likewise")
+    previous_detector_key: Secret = Field(None, description="Also accepted by policy, likewise")
+    previous_policy_key: Secret = Field(None, description="Also accepted by the detector and the trainer, likewise")
 
     host: str = Field("127.0.0.1", description="The address that every port listens on")
     port: Port = Field(8400, description="The collector's HTTP port")
@@ -86,6 +97,7 @@ class Settings(BaseSettings):
     kafka_servers: Annotated[tuple[str, ...], NoDecode, Listed] = Field((), description="Brokers, as `host:port`")
     kafka_prefix: str = Field("kenward.", pattern=r"^[a-zA-Z0-9._-]+$", description="Of every topic and group")
     kafka_partitions: int = Field(12, ge=1, description="Of each new topic: the most consumers that can share it")
+    kafka_days: int = Field(30, ge=1, description="How long topics keep all but observations and examples")
     kafka_tls: bool = Field(False, description="Use TLS, trusting the system's authorities")
     kafka_ca: Path | None = Field(None, description="Use TLS, trusting this authority")
     kafka_username: str | None = Field(None, description="For SASL")
@@ -144,6 +156,10 @@ class Settings(BaseSettings):
                 "`kenward init` makes that file, and --data-dir says where it is"
             )
         return value.get_secret_value()
+
+    def accepted(self, name: str) -> list[str]:
+        """A key, and the one that it is replacing."""
+        return [self.reveal(name), *(self.reveal(one) for one in [f"previous_{name}"] if getattr(self, one))]
 
     def required_origins(self) -> tuple[str, ...]:
         if not self.origins:

@@ -31,7 +31,10 @@ class Cluster:
         return self._prefix + topic
 
     def group(self, subscription: Subscription) -> str:
-        return f"{self._prefix}{subscription.group}.{subscription.topic}"
+        return self.group_of(subscription.group, subscription.topic)
+
+    def group_of(self, reader: str, topic: Topic) -> str:
+        return f"{self._prefix}{reader}.{topic}"
 
     def client_options(self) -> dict[str, Any]:
         """For any aiokafka client."""

@@ -11,12 +11,10 @@ from ..state.replica import Replica
 class Authenticator:
     def __init__(self, settings: Settings, replica: Replica) -> None:
         self._replica = replica
+        scopes = Scope.COLLECTOR, Scope.DETECTOR, *([Scope.ADMIN] if settings.admin_key else [])
         self._configured = {
-            key_hash(settings.reveal(f"{scope}_key")): configured_caller(scope)
-            for scope in (Scope.COLLECTOR, Scope.DETECTOR)
+            key_hash(key): configured_caller(scope) for scope in scopes for key in settings.accepted(f"{scope}_key")
         }
-        if settings.admin_key:
-            self._configured[key_hash(settings.reveal("admin_key"))] = configured_caller(Scope.ADMIN)
 
     async def __call__(self, key: str) -> Caller | None:
         hashed = key_hash(key)
