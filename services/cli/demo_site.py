@@ -49,7 +49,8 @@ async def run_demo(settings: Settings) -> AsyncIterator[None]:
 
     async with run_embedded(Runtime(settings, LocalBus())) as kenward:
         set_key(settings.data_dir / ENV_FILE, "KENWARD_POLICY_ADDRESS", kenward.policy_address, quote_mode="never")
-        async with serving_site(kenward.runtime.settings, kenward.collector, kenward.ready):
+        running = kenward.runtime.settings.model_copy(update={"console_port": kenward.console_port})
+        async with serving_site(running, kenward.collector, kenward.ready):
             yield
 
 
@@ -68,10 +69,15 @@ async def serving_site(settings: Settings, collector: ASGIApp, ready: Callable[[
     stored = dotenv_values(env_file)
     secret, key = stored["KENWARD_DEMO_SECRET"] or "", stored.get("KENWARD_DEMO_KEY")
     async with admin_client(settings) as admin:
-        if not key or key.split("_")[1] not in {known.id for known in await admin.list_api_keys()}:
+        known = {one.id for one in await admin.list_api_keys()}
+        if not key or key.split("_")[1] not in known:
             await demo.seed(admin)
             key = (await admin.create_api_key("demo", ["decide", "sessions", "labels"])).key
             set_key(env_file, "KENWARD_DEMO_KEY", key, quote_mode="never")
+        console_key = stored.get("KENWARD_DEMO_CONSOLE_KEY")
+        if not console_key or console_key.split("_")[1] not in known:
+            console_key = (await admin.create_api_key("operator", ["admin"])).key
+            set_key(env_file, "KENWARD_DEMO_CONSOLE_KEY", console_key, quote_mode="never")
         codes = {
             account.name: (await admin.issue_enrolment_code(account.name)).code
             for account in demo.ACCOUNTS
@@ -79,12 +85,15 @@ async def serving_site(settings: Settings, collector: ASGIApp, ready: Callable[[
         }
     width = max(len(name) for name in (*codes, "second factor"))
     lines = [f"  {name:<{width}}  {code}" for name, code in codes.items()]
+    console = f"http://{_HOST}:{settings.console_port}" if settings.console_port else "on policy's console port"
     print(
         f"Kenward demo: http://localhost:{settings.port}  (data in {settings.data_dir})\n",
         "One-time enrolment codes:",
         *lines,
         "\nOr log in with the simulated",
         f"  second factor  {demo.second_factor(secret)}\n",
+        f"Console: {console}",
+        f"  key  {console_key}\n",
         sep="\n",
         flush=True,
     )

@@ -12,16 +12,16 @@ keys = group("Make and revoke API keys.")
 
 @keys.command()
 def create(
-    app: str,
+    name: Annotated[str, typer.Argument(help="The app, or the person who will log in to the console.")],
     scope: Annotated[
         list[str] | None,
-        typer.Option(help="decide, sessions, labels, proxy or admin; repeat it. Default: the first two."),
+        typer.Option(help="decide, sessions, labels, proxy, admin or audit; repeat it. Default: the first two."),
     ] = None,
     data_dir: DataDir = None,
     as_json: Json = False,
 ) -> None:
-    """Make an API key for an app, and print it. It is shown only this once."""
-    made = call_admin(data_dir, lambda admin: admin.create_api_key(app, scope or ["decide", "sessions"]))
+    """Make an API key, and print it. It is shown only this once."""
+    made = call_admin(data_dir, lambda admin: admin.create_api_key(name, scope or ["decide", "sessions"]))
     if as_json:
         show({"id": made.id, "key": made.key, "revision": made.revision}, as_json)
     else:

@@ -28,13 +28,15 @@ def claim_port(host: str, port: int) -> int:
 
 
 @asynccontextmanager
-async def serving_http(app: ASGIApp, host: str, port: int, tls: Settings | None = None) -> AsyncIterator[int]:
-    """With `tls`, it is as secure as the gRPC port of those settings."""
+async def serving_http(
+    app: ASGIApp, host: str, port: int, tls: Settings | None = None, *, for_browsers: bool = False
+) -> AsyncIterator[int]:
+    """With `tls`, it is as secure as the gRPC port of those settings, except that browsers show no certificate."""
     port = claim_port(host, port)
     files: dict[str, Any] = {}
     if tls and tls.tls_cert and tls.tls_key:
         files = {"ssl_cert": tls.data_dir / tls.tls_cert, "ssl_key": tls.data_dir / tls.tls_key}
-        if tls.tls_client_ca:
+        if tls.tls_client_ca and not for_browsers:
             files |= {"ssl_ca": tls.data_dir / tls.tls_client_ca, "ssl_client_verify": True}
     server = Server(
         app,

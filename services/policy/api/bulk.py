@@ -13,6 +13,7 @@ from ..parts import Parts
 from ..subjects import grant_identities
 from ..tables import labels
 from .arguments import MOST_AT_ONCE, checked_grant, checked_resource
+from .views import is_covered
 
 _PAGE = 2000
 
@@ -43,9 +44,7 @@ class BulkCalls:
                     subject=one.id,
                     grants=[Grant(identity=name, clearance=override or "") for name, override in one.grants.items()],
                     revoked=one.revoked,
-                    covered=any(
-                        browser.enrolled and not browser.verdict for browser in state.browsers_of(one.id).values()
-                    ),
+                    covered=is_covered(state, one.id),
                 )
                 for one in page
             ]

@@ -41,3 +41,8 @@ def session_view(state: State, session: Session) -> wire.Session:
         open_time=timestamp(session.open_ms),
         active_time=timestamp(session.active_ms),
     )
+
+
+def is_covered(state: State, subject: str) -> bool:
+    """Whether the subject has a browser that would be trusted."""
+    return any(browser.enrolled and not browser.verdict for browser in state.browsers_of(subject).values())

@@ -1,5 +1,6 @@
 """Reads the audit log back, for a person: one record, or a search."""
 
+import asyncio
 import re
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +22,9 @@ from .sealing import STRANGER, Sealer
 _ROW = audit_records.c
 _ORDER = _ROW.time_ms, _ROW.writer, _ROW.sequence
 _RECORDS = sa.select(*_ORDER, _ROW.pseudonym, _ROW.record)
+_NEWEST_FIRST = [column.desc() for column in _ORDER]
+# An import of labels is one record with thousands of steps.
+_LARGE_RECORD = 50_000
 
 
 class Place(NamedTuple):
@@ -68,6 +72,12 @@ class Entry:
         )
 
 
+class Found(NamedTuple):
+    entries: list[Entry]
+    # Where to go on from, or None at the end.
+    rest: Place | None
+
+
 @dataclass(frozen=True)
 class Search:
     """Each field that is set narrows it, and each has an index."""
@@ -83,23 +93,40 @@ class Search:
     # The last of the page before; or with an empty writer, a time.
     before: Place | None = None
 
-    def conditions(self) -> list[Any]:
+    def conditions(self, row: Any = _ROW) -> list[Any]:
         effect = A_CHANGE if self.changes else self.effect
-        found: list[Any] = [_ROW.effect != A_CHANGE] if self.changes is False else []
+        found: list[Any] = [row.effect != A_CHANGE] if self.changes is False else []
         if self.pseudonym is not None:
-            found.append(_ROW.pseudonym == self.pseudonym)
+            found.append(row.pseudonym == self.pseudonym)
         # A partial index is used only by a query that repeats its condition word for word.
         if effect is not None:
-            found += [_ROW.effect == int(effect), *[UNUSUAL["effect"]] * (effect is not Effect.ALLOW)]
+            found += [row.effect == int(effect), *[UNUSUAL["effect"]] * (effect is not Effect.ALLOW)]
         if self.reason is not None:
-            found += [_ROW.reason == str(self.reason), *[UNUSUAL["reason"]] * (self.reason is not Reason.CLEARED)]
+            found += [row.reason == str(self.reason), *[UNUSUAL["reason"]] * (self.reason is not Reason.CLEARED)]
         if self.resource is not None:
-            found.append(_ROW.resource == resource_key(*self.resource))
+            found.append(row.resource == resource_key(*self.resource))
         if self.since_ms is not None:
-            found.append(_ROW.time_ms >= self.since_ms)
+            found.append(row.time_ms >= self.since_ms)
         if self.before is not None:
-            found += [_ROW.time_ms <= self.before.time_ms, sa.tuple_(*_ORDER) < tuple(self.before)]
+            found += [row.time_ms <= self.before.time_ms, sa.tuple_(*_order(row)) < tuple(self.before)]
         return found
+
+    def by_one_index(self) -> "Search":
+        """A wider search, in which every record that its index leads to is a result."""
+        times = Search(since_ms=self.since_ms, before=self.before)
+        if self.pseudonym is not None:
+            return replace(times, pseudonym=self.pseudonym)
+        if self.resource is not None:
+            return replace(times, resource=self.resource)
+        if self.reason not in (None, Reason.CLEARED):
+            return replace(times, reason=self.reason)
+        if self.changes or self.effect not in (None, Effect.ALLOW):
+            return replace(times, changes=self.changes or None, effect=self.effect)
+        return times
+
+
+def _order(row: Any) -> list[Any]:
+    return [row[column.name] for column in _ORDER]
 
 
 class AuditReader:
@@ -118,8 +145,30 @@ class AuditReader:
 
     async def search(self, search: Search, limit: int) -> list[Entry]:
         """Newest first."""
-        newest_first = (column.desc() for column in _ORDER)
-        return await self._entries(_RECORDS.where(*search.conditions()).order_by(*newest_first).limit(limit))
+        return await self._entries(_RECORDS.where(*search.conditions()).order_by(*_NEWEST_FIRST).limit(limit))
+
+    async def page(self, search: Search, limit: int, most_read: int = 10_000) -> Found:
+        """Newest first. Fields that are each common may never meet, so it may stop short, and says where."""
+        wide = sa.select(audit_records).where(*search.by_one_index().conditions()).order_by(*_NEWEST_FIRST)
+        row = wide.limit(most_read).subquery().c
+        query = sa.select(*_order(row), row.pseudonym, row.record).where(*search.conditions(row))
+        entries = await self._entries(query.order_by(*(column.desc() for column in _order(row))).limit(limit + 1))
+        if len(entries) > limit:
+            return Found(entries[:limit], entries[limit - 1].place)
+        last = await self._database.rows(wide.with_only_columns(*_ORDER).offset(most_read - 1).limit(1))
+        return Found(entries, Place(*last[0]) if last else None)
+
+    async def revoked_key_name(self, key_id: str, used_ms: int, most_read: int = 100_000) -> str | None:
+        """From the record of its revocation, which is later than any use of the key and so is kept as long."""
+        later = _RECORDS.where(_ROW.pseudonym == "", _ROW.time_ms >= used_ms).order_by(_ROW.time_ms)
+        read = later.limit(most_read).subquery()
+        position = sa.func.instr if self._database.is_sqlite else sa.func.pg_catalog.position
+        holds = (position(read.c.record, sa.literal(word.encode())) > 0 for word in ("revoke_api_key", key_id))
+        for entry in await self._entries(sa.select(read).where(*holds).limit(100)):
+            for step in entry.record.change.steps[:1]:
+                if step.operation == "revoke_api_key" and step.details["id"] == key_id:
+                    return step.details["app"]
+        return None
 
     async def all(self, search: Search, page: int = 500) -> AsyncIterator[Entry]:
         """Newest first, in pages so small that decisions do not wait long for the event loop."""
@@ -137,6 +186,8 @@ class AuditReader:
             if salt:
                 self._sealer.open(record, salt)
             entries.append(Entry(Place(row.time_ms, row.writer, row.sequence), name, record))
+            if len(row.record) > _LARGE_RECORD:
+                await asyncio.sleep(0)
         return entries
 
     async def _owners(self, pseudonyms: Sequence[str]) -> dict[str, tuple[str | None, str]]:
