@@ -38,6 +38,7 @@ async def rejoin_topics(
         await kafka.rewind(reader, topic, since_ms)
     revision = await _revision(database)
     names = {row.pseudonym: row.id for row in await database.rows(sa.select(subjects.c.pseudonym, subjects.c.id))}
+    reported: set[bytes] = set()  # two replicas may have sent the same change
     async for values in kafka.read(Topic.CHANGES):
         rows = []
         for value in values:
@@ -48,7 +49,8 @@ async def rejoin_topics(
             kind, subject = change.WhichOneof("kind"), names.get(change.pseudonym)
             is_capture = kind == "fingerprint_accepted"
             if change.revision > revision:
-                if subject and not is_capture:
+                if subject and not is_capture and value not in reported:
+                    reported.add(value)
                     lost({"lost": kind, "subject": subject, "browser_id": change.browser_id})
             elif subject or not is_capture:
                 # A message does not say its place in its write. This one is the same at every try.
