@@ -109,7 +109,7 @@ groups:
 
   - name: kenward-pipeline
     rules:
-      # An outbox is shipped ten times a second, so this fires long before it is full, whatever its limit.
+      # An outbox is shipped ten times a second, so one that stays this large is stuck, whatever its limit.
       - alert: KenwardOutboxFilling
         expr: min_over_time(kenward_outbox_bytes[2m]) > 1e5 and delta(kenward_outbox_bytes[2m]) >= 0
         for: 2m
