@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime
 
 import pytest
+import sqlalchemy as sa
 
 from kenward.client import Grant, Resource
 from kenward.common.errors import Cause, Refusal
@@ -13,6 +14,7 @@ from kenward.policy.console.waterfall import waterfall
 from kenward.policy.root_secret import RootSecret
 from kenward.policy.rule.terms import Effect, Reason
 from kenward.policy.sessions.trust import TrustReason
+from kenward.policy.tables import subjects
 from kenward.trainer.versions import Versions
 from kenward.v1.types_pb2 import Evidence
 from tests.captures import CHROMIUM, FIREFOX, altered
@@ -83,6 +85,18 @@ async def test_a_decision_shows_the_evidence_that_stood_when_it_was_made(kenward
         shown = await operator.read("record", id=decision)
         assert [phrase for phrase in phrases if phrase not in shown] == []
         assert ("The verdict" in shown) == (decision in (lowered, by_likeness))
+
+
+async def test_marks_that_reorder_text_show_and_an_erased_subject_does_not(kenward, operator, owner):
+    decision = await logged(kenward, owner, user_agent="xyz\u202edef")
+    assert r"xyz\u202edef" in await operator.read("record", id=decision)
+    async with kenward.database.write() as connection:
+        await connection.execute(sa.delete(subjects))
+    for page, query in ("record", {"id": decision}), ("decisions", {}), ("changes", {}):
+        shown = await operator.read(page, **query)
+        assert "An erased subject" in shown
+        assert "xyz" not in shown
+        assert owner.browser_id[:8] not in shown
 
 
 async def test_browsers_are_approved_and_revoked_in_the_name_of_a_key_that_may_be_gone(kenward, operator, key):

@@ -93,16 +93,19 @@ class Search:
     # The last of the page before; or with an empty writer, a time.
     before: Place | None = None
 
-    def conditions(self, row: Any = _ROW) -> list[Any]:
+    def conditions(self, is_sqlite: bool, row: Any = _ROW) -> list[Any]:
         effect = A_CHANGE if self.changes else self.effect
         found: list[Any] = [row.effect != A_CHANGE] if self.changes is False else []
         if self.pseudonym is not None:
             found.append(row.pseudonym == self.pseudonym)
-        # A partial index is used only by a query that repeats its condition word for word.
+        # PostgreSQL picks a partial index by a literal value. SQLite needs the index's condition word for word,
+        # which would make PostgreSQL expect too few rows, and sort them all.
         if effect is not None:
-            found += [row.effect == int(effect), *[UNUSUAL["effect"]] * (effect is not Effect.ALLOW)]
+            found.append(row.effect == sa.literal(int(effect), literal_execute=True))
+            found += [UNUSUAL["effect"]] * (is_sqlite and effect is not Effect.ALLOW)
         if self.reason is not None:
-            found += [row.reason == str(self.reason), *[UNUSUAL["reason"]] * (self.reason is not Reason.CLEARED)]
+            found.append(row.reason == sa.literal(Reason(self.reason).value, literal_execute=True))
+            found += [UNUSUAL["reason"]] * (is_sqlite and self.reason is not Reason.CLEARED)
         if self.resource is not None:
             found.append(row.resource == resource_key(*self.resource))
         if self.since_ms is not None:
@@ -145,13 +148,15 @@ class AuditReader:
 
     async def search(self, search: Search, limit: int) -> list[Entry]:
         """Newest first."""
-        return await self._entries(_RECORDS.where(*search.conditions()).order_by(*_NEWEST_FIRST).limit(limit))
+        query = _RECORDS.where(*search.conditions(self._database.is_sqlite))
+        return await self._entries(query.order_by(*_NEWEST_FIRST).limit(limit))
 
     async def page(self, search: Search, limit: int, most_read: int = 10_000) -> Found:
         """Newest first. Fields that are each common may never meet, so it may stop short, and says where."""
-        wide = sa.select(audit_records).where(*search.by_one_index().conditions()).order_by(*_NEWEST_FIRST)
+        is_sqlite = self._database.is_sqlite
+        wide = sa.select(audit_records).where(*search.by_one_index().conditions(is_sqlite)).order_by(*_NEWEST_FIRST)
         row = wide.limit(most_read).subquery().c
-        query = sa.select(*_order(row), row.pseudonym, row.record).where(*search.conditions(row))
+        query = sa.select(*_order(row), row.pseudonym, row.record).where(*search.conditions(is_sqlite, row))
         entries = await self._entries(query.order_by(*(column.desc() for column in _order(row))).limit(limit + 1))
         if len(entries) > limit:
             return Found(entries[:limit], entries[limit - 1].place)
