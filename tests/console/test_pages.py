@@ -14,7 +14,7 @@ from kenward.policy.console.waterfall import waterfall
 from kenward.policy.root_secret import RootSecret
 from kenward.policy.rule.terms import Effect, Reason
 from kenward.policy.sessions.trust import TrustReason
-from kenward.policy.tables import subjects
+from kenward.policy.tables import audit_records, metadata, subjects
 from kenward.trainer.versions import Versions
 from kenward.v1.types_pb2 import Evidence
 from tests.captures import CHROMIUM, FIREFOX, altered
@@ -213,3 +213,22 @@ def test_a_waterfall_is_unbroken_and_ends_at_the_score(bits):
     assert [total.start, *(bar.end for bar in bars)] == [*(bar.start for bar in bars), total.end]
     assert all(0 <= bar.end <= 100 for bar in bars)
     assert {value for value in bits if value < 0} <= {bar.bits for bar in bars}
+
+
+@pytest.mark.parametrize(
+    ("search", "index"),
+    [
+        (Search(pseudonym="p", effect=Effect.DENY, resource=("a", "b")), "subject"),
+        (Search(resource=("a", "b"), reason=Reason.NO_LABEL), "resource"),
+        (Search(reason=Reason.NO_LABEL, effect=Effect.DENY), "reason"),
+        (Search(reason=Reason.CLEARED, effect=Effect.DENY), "effect"),
+        (Search(changes=True), "effect"),
+        (Search(effect=Effect.ALLOW, since_ms=1), "time"),
+    ],
+)
+def test_a_search_goes_through_its_narrowest_index(search, index):
+    metadata.create_all(engine := sa.create_engine("sqlite://"))
+    query = sa.select(audit_records).where(*search.by_one_index().conditions(is_sqlite=True))
+    with engine.connect() as connection:
+        sql = query.compile(engine, compile_kwargs={"literal_binds": True})
+        assert f"audit_records_by_{index} " in connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {sql}").one().detail
