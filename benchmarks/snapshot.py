@@ -25,7 +25,7 @@ async def _fill(url: str) -> None:
     names = [f"subject-{number}@example.org" for number in range(SUBJECTS)]
     tables = {
         "labels": (("memo", hex_id(18), rng.choice(LABELS)) for _ in range(RESOURCES)),
-        "subjects": ((name, hex_id(12), '{"clerk": null}', False) for name in names),
+        "subjects": ((name, hex_id(12), hex_id(16), '{"clerk": null}', False) for name in names),
         "browsers": (
             (name, hex_id(22), "Firefox on Linux", 1, False, "approval", 1, 1, hex_id(8), "") for name in names
         ),

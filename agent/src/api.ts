@@ -10,6 +10,7 @@ export class Kenward extends EventTarget {
   trust: Trust | null = null;
 
   readonly renew: () => Promise<Trust | null>;
+  readonly consent: (given: boolean) => Promise<Trust | null>;
   readonly enrol: (code: string) => Promise<Trust>;
   readonly requestApproval: () => Promise<{ code: string; seconds: number }>;
   readonly approve: (code: string) => Promise<void>;
@@ -27,6 +28,12 @@ export class Kenward extends EventTarget {
     });
 
     this.renew = () => session.renew().then(() => this.trust);
+    this.consent = async (given) => {
+      const before = session.consent.fingerprints;
+      session.consent.given = given === true;
+      await started;
+      return session.token && session.consent.fingerprints !== before ? this.renew() : this.trust;
+    };
     this.enrol = async (code) => (await session.call("enrol", { code: code.trim() })).trust;
     this.approve = async (code) => void (await session.call("approve", { code: code.trim() }));
     this.requestApproval = async () => {

@@ -1,4 +1,5 @@
 import { Collector, KenwardError, causedBy, type Call, type Reply } from "./collector";
+import { Consent } from "./consent";
 import { Fingerprint, type Capture } from "./fingerprint";
 import { Key } from "./key";
 import { Tabs } from "./tabs";
@@ -25,6 +26,7 @@ export class Session extends EventTarget {
   token?: Token;
   /** There is no session to renew, until a ticket or another tab opens one. */
   over = false;
+  readonly consent = new Consent();
   private readonly key = new Key();
   private readonly fingerprint = new Fingerprint();
   private readonly collector = new Collector();
@@ -66,7 +68,7 @@ export class Session extends EventTarget {
 
   /** Reports the fingerprint if it has changed, and otherwise at most once a minute. */
   async observe(): Promise<void> {
-    if (!this.token) return;
+    if (!this.token || !this.consent.fingerprints) return;
     const [key, capture] = await Promise.all([this.key.current(), this.fingerprint.measure()]);
     const changed = this.note(capture);
     if (!this.token || (!changed && Date.now() - this.observedAt < OBSERVATION_GAP_MS)) return;
@@ -81,9 +83,12 @@ export class Session extends EventTarget {
   /** The slow part is done before the turn is taken, so that no other tab waits for it. */
   private async prepare(): Promise<Send> {
     if (!isSecureContext) throw new KenwardError("insecure_context", "Kenward needs HTTPS, or localhost.");
-    const [key, capture] = await Promise.all([this.key.current(), this.fingerprint.measure()]);
+    const measuring = this.consent.fingerprints ? this.fingerprint.measure() : null;
+    const [key, measured] = await Promise.all([this.key.current(), measuring]);
     return async (name, fields) => {
       const at = Date.now();
+      // Consent may have been withdrawn while this waited for its turn.
+      const capture = this.consent.fingerprints ? measured : null;
       const reply = await this.collector.call(name, key, { ...fields, capture });
       this.note(capture);
       if (this.key.shared) this.tabs.tell({ reply, at });
@@ -108,7 +113,7 @@ export class Session extends EventTarget {
   }
 
   /** Returns whether the capture differs from the one sent last. */
-  private note(capture: Capture): boolean {
+  private note(capture: Capture | null): boolean {
     const before = this.lastSent;
     this.lastSent = JSON.stringify(capture);
     return this.lastSent !== before;

@@ -1,5 +1,6 @@
 """`kenward subjects`, `browsers` and `sessions`."""
 
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,7 +13,7 @@ from .options import BULK_SECONDS, DataDir, DryRun, Json, group, show, show_each
 if TYPE_CHECKING:
     from ..client import AsyncAdminClient, ListedSubject
 
-app = group("Grant identities, and enrol or revoke subjects.")
+app = group("Grant identities, and enrol, revoke, export or erase subjects.")
 browsers = group("List and revoke a subject's browsers.")
 sessions = group("List and revoke a subject's sessions.")
 
@@ -115,7 +116,31 @@ def import_grants(
 
 
 @app.command()
-def export(data_dir: DataDir = None) -> None:
+def export(subject: str, data_dir: DataDir = None, as_json: Json = False) -> None:
+    """Print everything that any service stores about a subject, as JSON Lines."""
+
+    async def print_all(admin: "AsyncAdminClient") -> None:
+        async for datum in admin.export_subject(subject):
+            show(asdict(datum), as_json=True)
+
+    call_admin(data_dir, print_all, BULK_SECONDS)
+
+
+@app.command()
+def erase(
+    subject: str,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first, at a terminal.")] = False,
+    data_dir: DataDir = None,
+    as_json: Json = False,
+) -> None:
+    """Delete a subject's grants, browsers, sessions, fingerprints and examples, and unlink its audit records."""
+    if not yes and sys.stdin.isatty():
+        typer.confirm(f"Erase {subject!r}? It cannot be undone.", abort=True, err=True)
+    show(asdict(call_admin(data_dir, lambda admin: admin.erase_subject(subject), BULK_SECONDS)), as_json)
+
+
+@app.command()
+def grants(data_dir: DataDir = None) -> None:
     """Print the grants of subjects who are not revoked, as CSV that `import` reads."""
     from .tables import write_table
 

@@ -1,16 +1,19 @@
 """Administration. Every write returns its revision, for a check's `at_least_revision`."""
 
+import json
 from collections.abc import AsyncIterator, Iterable
 from datetime import UTC, datetime
 from functools import cached_property
 
 from ..v1 import admin_pb2 as pb
-from ..v1 import admin_pb2_grpc, model_pb2, model_pb2_grpc, types_pb2
+from ..v1 import admin_pb2_grpc, model_pb2, model_pb2_grpc, privacy_pb2, privacy_pb2_grpc, types_pb2
 from . import wire
 from .admin_values import (
     ApiKey,
+    Datum,
     DeadLetter,
     EnrolmentCode,
+    Erasure,
     ListedSubject,
     Model,
     NewApiKey,
@@ -34,6 +37,10 @@ class AsyncAdminClient(AsyncConnection):
     @cached_property
     def _models(self) -> "model_pb2_grpc.ModelServiceAsyncStub":
         return model_pb2_grpc.ModelServiceStub(self._channel)
+
+    @cached_property
+    def _privacy(self) -> "privacy_pb2_grpc.PrivacyServiceAsyncStub":
+        return privacy_pb2_grpc.PrivacyServiceStub(self._channel)
 
     async def apply_policy(self, text: str, name: str = "policy.yaml") -> int:
         """Replaces the policy. `name` is what errors call it."""
@@ -104,6 +111,22 @@ class AsyncAdminClient(AsyncConnection):
     async def reinstate_subject(self, subject: str) -> int:
         request = pb.ReinstateSubjectRequest(subject=subject)
         return (await self._call(self._admin.ReinstateSubject, request)).revision
+
+    async def export_subject(self, subject: str) -> AsyncIterator[Datum]:
+        """Every row that any service stores about the subject."""
+        request = privacy_pb2.ExportSubjectRequest(subject=subject)
+        while True:
+            page = await self._call(self._privacy.ExportSubject, request)
+            for one in page.data:
+                yield Datum(one.table, json.loads(one.json))
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    async def erase_subject(self, subject: str) -> Erasure:
+        """Deletes those rows, and ends the subject's sessions and grants. It cannot be undone."""
+        reply = await self._call(self._privacy.EraseSubject, privacy_pb2.EraseSubjectRequest(subject=subject))
+        return Erasure(reply.revision, tuple(reply.pending))
 
     async def set_labels(self, resources: Iterable[Resource]) -> int:
         """Sets or changes up to 10,000 stored labels, all or none."""

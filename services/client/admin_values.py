@@ -107,3 +107,16 @@ class PolicyDiff:
     replayed: int
     differences: tuple[Difference, ...]
     incomplete: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Datum:
+    table: str
+    row: dict[str, object]
+
+
+@dataclass(frozen=True, slots=True)
+class Erasure:
+    revision: int
+    # The services that did not answer. Each erases its part once it is back.
+    pending: tuple[str, ...]

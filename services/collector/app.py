@@ -41,7 +41,7 @@ class Collector:
         self._runtime = runtime
         self._policy = policy
         self._origins = settings.required_origins()
-        self._assets = {name: Asset(*source) for name, source in ASSETS.items()}
+        self._assets = {name: Asset(*source, settings) for name, source in ASSETS.items()}
         self._reader = ObservationReader(policy, self._origins)
         self._by_address = RateLimit(settings.rate_limit, 2 * settings.rate_limit, runtime.clock)
         self._by_subject = RateLimit(settings.observation_rate, _OBSERVATION_BURST, runtime.clock)
@@ -121,6 +121,8 @@ class Collector:
         return response
 
     async def _observe(self, headers: Headers, proof: str, body: bytes) -> Response:
+        if self._runtime.settings.fingerprints == "never":
+            raise Refusal(Cause.INVALID_ARGUMENT, "this Kenward takes no fingerprints")
         # Not in Authorization, which a login proxy in front of the app overwrites.
         observation = Observation(
             observation_pass=headers.get("kenward-pass", ""),

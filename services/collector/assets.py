@@ -3,15 +3,18 @@
 import gzip
 from importlib.resources import files
 
+import orjson
 from starlette.requests import Request
 from starlette.responses import Response
 
 from ..common.errors import BadInput
 from ..common.proofs import digest
+from ..common.settings import Settings
 
+_AGENT = "static/agent.js"
 # By their names under /kenward/.
 ASSETS = {
-    "agent.js": ("static/agent.js", "text/javascript"),
+    "agent.js": (_AGENT, "text/javascript"),
     "step-up": ("pages/step-up.html", "text/html"),
     "step-up.js": ("pages/step-up.js", "text/javascript"),
     "pages.css": ("pages/pages.css", "text/css"),
@@ -19,11 +22,14 @@ ASSETS = {
 
 
 class Asset:
-    def __init__(self, path: str, media_type: str) -> None:
+    def __init__(self, path: str, media_type: str, settings: Settings) -> None:
         try:
             self._plain = files(__package__).joinpath(path).read_bytes()
         except FileNotFoundError:
             raise BadInput("the agent is not built in this checkout; run `make install`") from None
+        if path == _AGENT:
+            told = orjson.dumps({"fingerprints": settings.fingerprints})
+            self._plain = b"((kenwardSettings)=>{%b})(%b);\n" % (self._plain, told)
         self._compressed = gzip.compress(self._plain)
         self._media_type = media_type
         self._headers = {

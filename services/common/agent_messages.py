@@ -14,7 +14,7 @@ MAX_BODY_BYTES = 65_536
 
 @dataclass(frozen=True, slots=True)
 class AgentMessage:
-    capture: bytes  # JSON with sorted keys, so that equal captures are equal bytes
+    capture: bytes  # JSON with sorted keys, so that equal captures are equal bytes; empty if the key is all there is
     ticket: str
     code: str
     challenge: str
@@ -26,7 +26,7 @@ class _Capture(BaseModel):
 
 
 class _Body(BaseModel):
-    capture: _Capture
+    capture: _Capture | None
     ticket: str | None = Field(None, max_length=4096)
     code: str | None = Field(None, max_length=64)
     challenge: str | None = Field(None, max_length=1024)
@@ -43,7 +43,8 @@ def read_agent_message(body: bytes, headers: Mapping[str, str]) -> AgentMessage:
         raise body_too_large()
     try:
         parsed = _Body.model_validate(orjson.loads(body))
-        capture = orjson.dumps(dict(parsed.capture, headers=telling_headers(headers)), option=orjson.OPT_SORT_KEYS)
+        shown = parsed.capture and dict(parsed.capture, headers=telling_headers(headers))
+        capture = orjson.dumps(shown, option=orjson.OPT_SORT_KEYS) if shown else b""
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or "the body"

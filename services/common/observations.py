@@ -55,6 +55,8 @@ class ObservationReader:
         if proof.browser_id != source.browser_id:
             raise Refusal(Cause.PASS_INVALID, "the pass was issued to another key")
         capture = read_agent_message(observation.body, observation.headers).capture
+        if not capture:
+            raise Refusal(Cause.INVALID_ARGUMENT, "capture: an observation needs one")
         return SignedObservation(proof.id, source, capture, observation.received_ms)
 
     async def _read_pass(self, text: str) -> ObservationPass:

@@ -19,6 +19,9 @@ from .settings import Settings
 
 Values = Mapping[str, Any]
 
+# A backlog removed in one statement would outlast its deadline every time.
+_DELETED_AT_ONCE = 5000
+
 
 class Database:
     """A failure of the database leaves each method as the refusal `unavailable`."""
@@ -58,6 +61,17 @@ class Database:
             async with self._engine.connect() as connection, connection.stream(query) as result:
                 async for part in result.partitions(5000):
                     yield part
+
+    async def delete(self, table: sa.Table, *conditions: sa.ColumnElement[bool]) -> None:
+        """Any number of rows, in several transactions."""
+        key = table.primary_key.columns
+        some = sa.select(*key).where(*conditions).limit(_DELETED_AT_ONCE)
+        while await self.rows(some.limit(1)):
+            async with self.write() as connection:
+                await connection.execute(sa.delete(table).where(sa.tuple_(*key).in_(some), *conditions))
+
+    def holds(self, column: sa.ColumnElement[bytes], part: bytes) -> sa.ColumnElement[bool]:
+        return (sa.func.instr if self.is_sqlite else sa.func.pg_catalog.position)(column, part) > 0
 
     async def take_turn(self, connection: AsyncConnection, name: str) -> None:
         """Waits until no other transaction has a turn of this name. On SQLite, every write has one."""

@@ -9,7 +9,7 @@ from ..common.clock import DAY
 from ..common.store import Database
 from .tables import attempts, fingerprints, linked_keys
 
-WINDOW_MS = DAY
+_WINDOW_MS = DAY
 
 
 class Attempt(NamedTuple):
@@ -49,7 +49,7 @@ class Attempts:
 
     async def count(self, attempt: Attempt, now: int) -> tuple[bool, bool]:
         """Whether its key has tried many, and whether its browser has under any keys, to this subject a stranger."""
-        values = attempt._asdict() | {"since_ms": now - WINDOW_MS}
+        values = attempt._asdict() | {"since_ms": now - _WINDOW_MS}
         if len(await self._database.rows(self._by_link, values)) < self._many:
             return False, False
         by_key = len(await self._database.rows(self._by_key, values)) >= self._many

@@ -1,28 +1,54 @@
-"""Removes what the detector has kept for long enough."""
+"""Removes what the detector has kept for long enough, and what is about an erased subject."""
+
+from collections.abc import Mapping
 
 import sqlalchemy as sa
+from sqlalchemy.ext.asyncio import AsyncConnection
 
 from ..common.clock import DAY
 from ..common.runtime import Runtime
 from ..common.store import Database
-from .attempts import WINDOW_MS
-from .tables import attempts, linked_keys, links, observations
+from ..common.subject_data import SubjectData
+from .tables import attempts, fingerprints, linked_keys, links, observations
 
-# A backlog removed in one statement would outlast its deadline every time.
-_AT_ONCE = 5000
+# Longer than the topic `changes` can send an earlier fingerprint again.
+_REPLAY_DAYS = 32
+
+
+class DetectorData(SubjectData):
+    """A link belongs to no subject. It goes once no one else's key leads to it."""
+
+    def held(self, pseudonym: str) -> Mapping[sa.Table, sa.ColumnElement[bool]]:
+        keys = linked_keys.c.browser_id.in_(_keys_of(pseudonym))
+        linked = links.c.id.in_(sa.select(linked_keys.c.link_id).where(keys))
+        return {**super().held(pseudonym), linked_keys: keys, links: linked}
+
+    async def delete(self, connection: AsyncConnection, pseudonym: str) -> None:
+        key = linked_keys.c.browser_id
+        shared = (
+            sa.exists().where(table.c.browser_id == key, table.c.pseudonym != pseudonym)
+            for table in (fingerprints, attempts)
+        )
+        theirs = sa.delete(linked_keys).where(key.in_(_keys_of(pseudonym)), ~sa.or_(*shared))
+        left = set(await connection.scalars(theirs.returning(linked_keys.c.link_id)))
+        in_use = sa.exists().where(linked_keys.c.link_id == links.c.id)
+        await connection.execute(sa.delete(links).where(links.c.id.in_(left), ~in_use))
+        await super().delete(connection, pseudonym)
+
+
+def _keys_of(pseudonym: str) -> sa.CompoundSelect[str]:
+    tables = fingerprints, observations, attempts
+    return sa.union(*(sa.select(table.c.browser_id).where(table.c.pseudonym == pseudonym) for table in tables))
 
 
 async def forget_old(runtime: Runtime, database: Database) -> None:
-    settings = runtime.settings
-    for time, kept_ms in (
-        (observations.c.received_ms, settings.observation_days * DAY),
-        (linked_keys.c.seen_ms, settings.link_days * DAY),
-        (links.c.seen_ms, settings.link_days * DAY),
-        (attempts.c.time_ms, WINDOW_MS),
+    """Attempts and the marks of removed browsers last as long as their keys' links, so that erasure finds those."""
+    settings, now = runtime.settings, runtime.clock()
+    for time, days, *only in (
+        (observations.c.received_ms, settings.observation_days),
+        (linked_keys.c.seen_ms, settings.link_days),
+        (links.c.seen_ms, settings.link_days),
+        (attempts.c.time_ms, settings.link_days),
+        (fingerprints.c.time_ms, settings.link_days + _REPLAY_DAYS, fingerprints.c.machine == 0),
     ):
-        key = time.table.primary_key.columns
-        old = sa.select(*key).where(time < runtime.clock() - kept_ms).limit(_AT_ONCE)
-        removed = _AT_ONCE
-        while removed == _AT_ONCE:
-            async with database.write() as connection:
-                removed = (await connection.execute(sa.delete(time.table).where(sa.tuple_(*key).in_(old)))).rowcount
+        await database.delete(time.table, time < now - days * DAY, *only)

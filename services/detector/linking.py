@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from ..common.clock import DAY
+from ..common.proofs import digest
 from ..common.store import Database
 from ..learning.buckets import buckets_of
 from ..learning.captures import Fingerprint, pack, unpack
@@ -63,11 +64,11 @@ class Linker:
                 await connection.execute(self._put_link, link)
 
     async def _add(self, browser_id: str, fingerprint: Fingerprint, weights: Weights, now: int) -> str:
-        link = link_row(browser_id, fingerprint, now)
+        link = link_row(digest(browser_id.encode()), fingerprint, now)
         async with self._database.write() as connection:
             # Only fingerprints in one widest bucket can find each other, so detectors wait on each other only there.
             await self._database.take_turn(connection, f"link {link[BUCKETS[-1]]}")
-            link["id"] = await _find(connection, link, fingerprint, weights) or browser_id
+            link["id"] = await _find(connection, link, fingerprint, weights) or link["id"]
             if await connection.scalar(self._add_key, _key_row(browser_id, link)):
                 await connection.execute(self._put_link, link)
                 return str(link["id"])
@@ -80,8 +81,8 @@ def link_row(link_id: str, fingerprint: Fingerprint, now: int) -> dict[str, Any]
 
 
 def _key_row(browser_id: str, link: Mapping[str, Any]) -> dict[str, Any]:
-    digest = zlib.crc32(link["fingerprint"])
-    return {"browser_id": browser_id, "link_id": link["id"], "seen_ms": link["seen_ms"], "digest": digest}
+    shown = zlib.crc32(link["fingerprint"])
+    return {"browser_id": browser_id, "link_id": link["id"], "seen_ms": link["seen_ms"], "digest": shown}
 
 
 async def _find(

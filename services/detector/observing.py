@@ -12,6 +12,7 @@ from ..common.store import Database
 from ..v1.events_pb2 import Change, Example, Observation, Verdict
 from .assessing import Assessor, Question
 from .assessment import Assessment
+from .hashing import Hasher
 from .references import Reference, References
 from .tables import fingerprints, observations
 
@@ -52,12 +53,14 @@ class Observer:
         references: References,
         assessor: Assessor,
         reader: ObservationReader,
+        hasher: Hasher,
     ) -> None:
         self._runtime = runtime
         self._database = database
         self._references = references
         self._assessor = assessor
         self._reader = reader
+        self._hasher = hasher
 
     async def read(self, value: bytes) -> Sighting:
         signed = await self._reader.read(Observation.FromString(value))
@@ -69,7 +72,7 @@ class Observer:
             source.session_id,
             source.step_up_revision,
             signed.received_ms,
-            signed.capture,
+            await self._hasher.capture(signed.capture),
         )
 
     async def handle(self, sightings: Sequence[Sighting]) -> None:

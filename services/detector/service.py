@@ -13,16 +13,19 @@ from ..common.rpc_client import connect
 from ..common.rpc_server import RpcServer
 from ..common.runtime import Runtime
 from ..common.store import Database
+from ..common.subject_data import SERVICE
 from ..learning.events import read_change
 from ..v1 import detector_pb2
 from .assessing import Assessor
 from .attempts import Attempts
-from .forgetting import forget_old
+from .forgetting import DetectorData, forget_old
+from .hashing import Hasher
 from .identify import DetectorApi
 from .linking import Linker
 from .observing import Observer
 from .references import References
 from .swapping import serving_model
+from .tables import erasures
 
 _POLICY_SECONDS = 5
 
@@ -40,14 +43,19 @@ async def run_detector(runtime: Runtime, database: Database, server: RpcServer) 
     ):
         references = References(database, settings.crowd_subjects)
         assessor = Assessor(runtime, batcher, references, Linker(database), Attempts(database, settings.many_accounts))
-        services = {detector_pb2.DESCRIPTOR.services_by_name["DetectorService"]: DetectorApi(references, assessor)}
-        observer = Observer(runtime, database, references, assessor, ObservationReader(policy, origins))
+        data = DetectorData(database, erasures, runtime.clock)
+        services = {
+            detector_pb2.DESCRIPTOR.services_by_name["DetectorService"]: DetectorApi(references, assessor),
+            SERVICE: data,
+        }
+        observer = Observer(runtime, database, references, assessor, ObservationReader(policy, origins), Hasher(policy))
         async with (
             database.watching(runtime.metrics) as ready,
             runtime.bus.consuming(
-                subscription(runtime, Topic.OBSERVATIONS, "detector", observer.read, observer.handle),
-                subscription(runtime, Topic.CHANGES, "detector", read_change, observer.handle_changes),
+                subscription(runtime, Topic.OBSERVATIONS, "detector", observer.read, data.guarding(observer.handle)),
+                subscription(runtime, Topic.CHANGES, "detector", read_change, data.guarding(observer.handle_changes)),
             ),
+            repeating("sweep_erasures", 60, data.sweep, runtime.metrics),
             repeating("forget_old", 60, partial(forget_old, runtime, database), runtime.metrics),
             server.serving(services, authenticate, ready),
         ):

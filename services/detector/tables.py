@@ -42,7 +42,7 @@ observations = table(
 sa.Index("observations_by_subject", observations.c.pseudonym, observations.c.waiting)
 sa.Index("observations_by_time", observations.c.received_ms)
 
-# A browser across keys and subjects, with its latest fingerprint, packed. Its id is its first key's.
+# A browser across keys and subjects, with its latest fingerprint, packed. Its id is a hash of its first key's.
 BUCKETS = [f"bucket_{number}" for number in range(BUCKET_COUNT)]
 links = table(metadata, "links", "id", id=Text, seen_ms=Number, fingerprint=Bytes, **dict.fromkeys(BUCKETS, Number))
 for column in ("seen_ms", *BUCKETS):
@@ -59,3 +59,6 @@ attempts = table(
 )
 sa.Index("attempts_by_link", attempts.c.link_id, attempts.c.time_ms)
 sa.Index("attempts_by_time", attempts.c.time_ms)
+sa.Index("attempts_by_subject", attempts.c.pseudonym)
+
+erasures = table(metadata, "detector_erasures", "pseudonym", pseudonym=Text, time_ms=Number)

@@ -9,22 +9,16 @@ from collections.abc import Mapping
 
 import ua_parser
 
+from ..common.capture_words import GRAPHICS_STACK, GRAPHICS_WORD, LONGEST_NAME, PLACEHOLDERS
+
 Components = Mapping[str, object]
 Value = str | float | tuple[float, ...] | frozenset[str]
 
-_PLACEHOLDERS = frozenset({"", "unstable", "unsupported", "skipped", "not available", "error", "excluded"})
-# Patterns run over no more than this, so that a padded name cannot hold up the detector.
-_LONGEST_NAME = 512
 _SYSTEMS = {"win": "windows", "mac": "mac", "ip": "ios", "linux": "linux", "android": "android"}
-# These name the route to the GPU, which a browser or driver update changes, and not the GPU.
-_GRAPHICS_STACK = re.compile(
-    r"angle|opengl|es|engine|metal|renderer|vulkan|mesa|core|profile|driver|unspecified|version|inc\.?"
-    r"|corporation|or|similar|r|tm|(direct3d|d3d)\w*|[vp]s_\w*|0x\w*|\d+\..*"
-)
 
 
 def text(raw: object) -> str | None:
-    return raw if isinstance(raw, str) and raw.lower() not in _PLACEHOLDERS else None
+    return raw if isinstance(raw, str) and raw.lower() not in PLACEHOLDERS else None
 
 
 def number(raw: object) -> float | None:
@@ -73,8 +67,8 @@ def line(raw: object, prefix: str) -> str | None:
 
 
 def gpu(renderer: object) -> frozenset[str] | None:
-    words = re.findall(r"[\w.]+", (lower(renderer) or "")[:_LONGEST_NAME])
-    return frozenset(word for word in words if not _GRAPHICS_STACK.fullmatch(word)) or None
+    words = GRAPHICS_WORD.findall((lower(renderer) or "")[:LONGEST_NAME])
+    return frozenset(word for word in words if not GRAPHICS_STACK.fullmatch(word)) or None
 
 
 def gpu_v5(components: Components) -> frozenset[str] | None:
@@ -155,7 +149,7 @@ def brands_v2(components: Components) -> frozenset[str] | None:
 
 
 def user_agent(components: Components) -> str:
-    return (text(components.get("userAgent")) or "")[:_LONGEST_NAME]
+    return (text(components.get("userAgent")) or "")[:LONGEST_NAME]
 
 
 def claim(components: Components) -> str | None:

@@ -26,6 +26,8 @@ def check_event(event: Change | Example) -> None:
 
 async def read_change(value: bytes) -> Change:
     change = Change.FromString(value)
+    if change.HasField("subject_erased") and is_id(change.pseudonym):
+        return change
     check_event(change)
     if change.HasField("fingerprint_accepted"):
         checked_capture(change.fingerprint_accepted.capture)

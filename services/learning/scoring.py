@@ -3,8 +3,8 @@
 import hashlib
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple, Self
 
@@ -58,6 +58,8 @@ class Weights:
     match_bits: float = 4.0
     # For some attributes, the share of subjects that has each value, by its digest.
     frequencies: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    # For tables that were counted on public data, of attributes whose words a deployment hashes: each value's words.
+    words: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, manifest: Manifest) -> Self:
@@ -65,11 +67,21 @@ class Weights:
             weights = cls(**manifest.matcher)
             shares = [share for table in weights.frequencies.values() for share in (table[UNLISTED], *table.values())]
             numbers = weights.rarity, weights.match_bits, *weights.bits.values()
+            weights.for_hashed_words(str)
             if all(map(math.isfinite, numbers)) and all(0 < share <= 1 for share in shares):
                 return weights
         except (TypeError, LookupError, AttributeError):
             pass
         raise ModelError("its matcher's weights are damaged")
+
+    def for_hashed_words(self, hashed: Callable[[str], str] | None) -> Self:
+        """Every hashed value would look rare in those tables. Without the hash, they are left out."""
+        tables = {name: table for name, table in self.frequencies.items() if name not in self.words}
+        if hashed:
+            for name, values in self.words.items():
+                renamed = {key: digest(frozenset(map(hashed, words))) for key, words in values.items()}
+                tables[name] = {renamed.get(key, key): share for key, share in self.frequencies[name].items()}
+        return replace(self, frequencies=tables, words={})
 
     def weigh(self, term: Term) -> float:
         grade = term.grade

@@ -9,11 +9,14 @@ from google.protobuf.message import DecodeError
 from ..common.bus import Message, Topic
 from ..common.clock import DAY
 from ..common.errors import Cause, Refusal
+from ..common.verdicts import is_id
 from ..v1.events_pb2 import DeadLetter
 from .parts import Parts
-from .tables import dead_letters
+from .tables import dead_letters, erasures
 
 _PAGE_BYTES = 2_000_000
+
+OF_THE_ERASED = sa.exists().where(erasures.c.pseudonym == dead_letters.c.key)
 
 
 async def store_dead_letters(parts: Parts, messages: Sequence[Message]) -> None:
@@ -24,14 +27,22 @@ async def store_dead_letters(parts: Parts, messages: Sequence[Message]) -> None:
             letter = DeadLetter.FromString(message.value)
         except DecodeError as error:
             letter = DeadLetter(
-                topic=Topic.DEAD_LETTERS, value=message.value, cause=str(error), time_ms=parts.runtime.clock()
+                topic=Topic.DEAD_LETTERS,
+                key=message.key,
+                value=message.value,
+                cause=str(error),
+                time_ms=parts.runtime.clock(),
             )
         if not 0 < letter.time_ms < parts.runtime.clock() + DAY:
             letter.time_ms = parts.runtime.clock()
         letter_id = hashlib.sha256(f"{letter.topic} {letter.group} ".encode() + letter.value).hexdigest()[:16]
-        rows.append({"id": letter_id, "time_ms": letter.time_ms, "letter": letter.SerializeToString()})
+        key = letter.key if is_id(letter.key) else ""
+        rows.append({"id": letter_id, "key": key, "time_ms": letter.time_ms, "letter": letter.SerializeToString()})
     async with parts.database.write() as connection:
         await connection.execute(parts.database.upsert(dead_letters, if_greater="time_ms"), rows)
+        await connection.execute(
+            sa.delete(dead_letters).where(OF_THE_ERASED, dead_letters.c.id.in_([row["id"] for row in rows]))
+        )
 
 
 async def dead_letters_after(parts: Parts, after_id: str) -> dict[str, DeadLetter]:

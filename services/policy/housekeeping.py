@@ -1,8 +1,7 @@
 """Clears away what has run out, and rotates the token key. Any number of replicas may do it at once."""
 
-import sqlalchemy as sa
-
 from ..common.clock import DAY, HOUR, MINUTE
+from .dead_letters import OF_THE_ERASED
 from .parts import Parts
 from .sessions.revocation import end_session
 from .sessions.tokens import rotate_key
@@ -29,8 +28,12 @@ async def keep_house(parts: Parts) -> None:
         for key in sorted(state.token_keys.values(), key=lambda key: key.id)[:-1]:
             if now - key.create_ms >= _KEEP_KEYS_MS:
                 write.remove(key)
-    async with parts.database.write() as connection:
-        await connection.execute(sa.delete(spent).where(spent.c.expire_ms < now))
-        await connection.execute(sa.delete(codes).where(codes.c.expire_ms < now))
-        await connection.execute(sa.delete(change_log).where(change_log.c.time_ms < now - _KEEP_CHANGES_MS))
-        await connection.execute(sa.delete(dead_letters).where(dead_letters.c.time_ms < now - _KEEP_DEAD_LETTERS_MS))
+    for time, kept_ms in (
+        (spent.c.expire_ms, 0),
+        (codes.c.expire_ms, 0),
+        (change_log.c.time_ms, _KEEP_CHANGES_MS),
+        (dead_letters.c.time_ms, _KEEP_DEAD_LETTERS_MS),
+    ):
+        await parts.database.delete(time.table, time < now - kept_ms)
+    # One that was being stored while its subject was erased.
+    await parts.database.delete(dead_letters, OF_THE_ERASED)

@@ -17,6 +17,7 @@ class RootSecret:
     def __init__(self, secret: str) -> None:
         self._secret = secret.encode()
         self._tag_key = self.derive("tags")
+        self.hash_key = self.derive("fingerprint values")
 
     def derive(self, purpose: str) -> bytes:
         return HKDF(SHA256(), 32, salt=None, info=f"kenward {purpose}".encode()).derive(self._secret)

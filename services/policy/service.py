@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, closing
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from ..common.bus import Subscription, Topic
-from ..common.clock import DAY
 from ..common.errors import BadInput, Cause, Refusal
 from ..common.files import read_text
 from ..common.handlers import subscription
@@ -17,25 +17,26 @@ from ..common.rpc_client import connect
 from ..common.rpc_server import RpcServer
 from ..common.runtime import Runtime
 from ..common.store import Database
-from ..v1 import admin_pb2, browser_pb2, decision_pb2, envoy_pb2, model_pb2, session_pb2
+from ..v1 import admin_pb2, browser_pb2, decision_pb2, envoy_pb2, model_pb2, privacy_pb2, session_pb2
 from .announcing import publish_announcements
 from .api.admin import AdminApi
 from .api.authentication import Authenticator
 from .api.browsers import BrowserApi, KeyApi
 from .api.decisions import DecisionApi
 from .api.models import ModelApi
+from .api.privacy import PrivacyApi
 from .api.sessions import SessionApi
 from .audit.chain import ChainKey
 from .audit.log import AuditLog
 from .audit.lookup import AuditReader
 from .audit.outbox import Outbox
-from .audit.retention import expire_audit
 from .audit.sealing import Sealer
 from .console.app import serving_console
 from .dead_letters import store_dead_letters
 from .housekeeping import keep_house
 from .parts import Parts
 from .policies import apply_policy_file
+from .privacy.retention import enforce_retention
 from .recording import Recorder
 from .root_secret import RootSecret, check_secret
 from .sessions.codes import Codes
@@ -51,7 +52,7 @@ from .web.authzen import AuthZen
 from .web.envoy import EnvoyApi
 from .web.gate import Gate
 
-_IDENTIFY_SECONDS, _TRAINER_SECONDS = 1, 30
+_IDENTIFY_SECONDS, _SLOW_CALL_SECONDS = 1, 30
 
 
 class RunningPolicy(NamedTuple):
@@ -79,7 +80,7 @@ async def run_policy(runtime: Runtime, database: Database, server: RpcServer) ->
         metrics.outbox_bytes.set_function(lambda: outbox.size)
         key = settings.reveal("policy_key")
         detector = await enter(connect(settings, "the detector", settings.detector_address, key, _IDENTIFY_SECONDS))
-        trainer = await enter(connect(settings, "the trainer", settings.trainer_address, key, _TRAINER_SECONDS))
+        trainer = await enter(connect(settings, "the trainer", settings.trainer_address, key, _SLOW_CALL_SECONDS))
         await enter(replica.following())
         parts = Parts(
             runtime=runtime,
@@ -93,7 +94,7 @@ async def run_policy(runtime: Runtime, database: Database, server: RpcServer) ->
             signer=Signer(secret, replica),
             codes=Codes(secret),
             lifetimes=Lifetimes(settings),
-            recogniser=Recogniser(detector, metrics),
+            recogniser=Recogniser(detector, metrics, key_only=settings.fingerprints == "never"),
         )
         await until_done("load_policy_file", partial(_load_policy_file, parts), metrics)
         await until_done("keep_house", partial(keep_house, parts), metrics)
@@ -106,16 +107,15 @@ async def run_policy(runtime: Runtime, database: Database, server: RpcServer) ->
             )
         )
 
-        async def expire() -> None:
-            await expire_audit(database, chain_key, runtime.clock() - settings.audit_days * DAY)
-
         announce = partial(publish_announcements, database, bus)
         await enter(repeating("announce_changes", 1, announce, metrics, writer.announced))
         await enter(repeating("keep_house", 60, partial(keep_house, parts), metrics))
         await enter(
             repeating("save_activity", 1, partial(parts.lifetimes.save_activity, writer), metrics, at_exit=True)
         )
-        await enter(repeating("expire_audit", 3600, expire, metrics))
+        # It also runs at the start, or replicas that never last an hour would keep everything.
+        (due := asyncio.Event()).set()
+        await enter(repeating("enforce_retention", 3600, partial(enforce_retention, parts, chain_key), metrics, due))
         stack.push_async_callback(_drain, parts)
         await enter(repeating("ship_audit", 0.1, partial(outbox.ship, bus), metrics))
 
@@ -126,6 +126,7 @@ async def run_policy(runtime: Runtime, database: Database, server: RpcServer) ->
         gate, authenticate = Gate(parts, visits, recorder), Authenticator(settings, replica)
         metrics.shadow_apps.set_function(lambda: len(replica.state.policy.shadow))
         admin, models = AdminApi(parts), ModelApi(writer, trainer)
+        privacy = PrivacyApi(parts, [replace(detector, timeout=_SLOW_CALL_SECONDS), trainer])
         services = {
             decision_pb2.DESCRIPTOR.services_by_name["DecisionService"]: DecisionApi(parts, visits, recorder),
             session_pb2.DESCRIPTOR.services_by_name["SessionService"]: SessionApi(parts, visits, recorder),
@@ -133,6 +134,7 @@ async def run_policy(runtime: Runtime, database: Database, server: RpcServer) ->
             browser_pb2.DESCRIPTOR.services_by_name["KeyService"]: KeyApi(parts),
             admin_pb2.DESCRIPTOR.services_by_name["AdminService"]: admin,
             model_pb2.DESCRIPTOR.services_by_name["ModelService"]: models,
+            privacy_pb2.DESCRIPTOR.services_by_name["PrivacyService"]: privacy,
             envoy_pb2.DESCRIPTOR.services_by_name["EnvoyService"]: EnvoyApi(gate),
         }
         await enter(server.serving(services, authenticate, ready))

@@ -55,6 +55,7 @@ sessions = _table(
     resembles=Text,
     model_version=Text,
 )
+erasures = _table("erasures", "pseudonym", pseudonym=Text, time_ms=Number)
 api_keys = _table("api_keys", "id", id=Text, hash=Text, app=Text, scopes=Json, create_ms=Number)
 token_keys = _table("token_keys", "id", id=Number, salt=Text, create_ms=Number, revoked=Flag)
 
@@ -100,4 +101,5 @@ audit_chains = _table(
 )
 sa.Index("audit_chains_by_number", audit_chains.c.number, unique=True)
 
-dead_letters = _table("dead_letters", "id", id=Text, time_ms=Number, letter=Bytes)
+# `key` is the message's, which is its subject's pseudonym if it has one.
+dead_letters = _table("dead_letters", "id", id=Text, key=Text, time_ms=Number, letter=Bytes)

@@ -41,7 +41,7 @@ def train(
 
     progress("fitting the matcher", 0.95)
     try:
-        matcher = fit_matcher(recipe, samples, serving.weights, aims)
+        matcher = fit_matcher(recipe, samples, serving.weights.for_hashed_words(None), aims)
         _enforce(matcher.checks)
         checks += matcher.checks
         model = _with(model, matcher=asdict(matcher.weights), metrics=model.manifest.metrics | matcher.metrics)

@@ -31,3 +31,5 @@ training_runs = table(
     percent=Number,
     model=Number,
 )
+
+erasures = table(metadata, "trainer_erasures", "pseudonym", pseudonym=Text, time_ms=Number)

@@ -295,6 +295,11 @@ class KeyServiceStub:
                 request_serializer=kenward_dot_v1_dot_browser__pb2.GetPublicKeyRequest.SerializeToString,
                 response_deserializer=kenward_dot_v1_dot_browser__pb2.GetPublicKeyResponse.FromString,
                 _registered_method=True)
+        self.GetHashKey = channel.unary_unary(
+                '/kenward.v1.KeyService/GetHashKey',
+                request_serializer=kenward_dot_v1_dot_browser__pb2.GetHashKeyRequest.SerializeToString,
+                response_deserializer=kenward_dot_v1_dot_browser__pb2.GetHashKeyResponse.FromString,
+                _registered_method=True)
 
 
 class KeyServiceServicer:
@@ -308,6 +313,13 @@ class KeyServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetHashKey(self, request, context):
+        """The key that a capture's telling values are hashed with before they are stored. Not for the collector.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_KeyServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -315,6 +327,11 @@ def add_KeyServiceServicer_to_server(servicer, server):
                     servicer.GetPublicKey,
                     request_deserializer=kenward_dot_v1_dot_browser__pb2.GetPublicKeyRequest.FromString,
                     response_serializer=kenward_dot_v1_dot_browser__pb2.GetPublicKeyResponse.SerializeToString,
+            ),
+            'GetHashKey': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetHashKey,
+                    request_deserializer=kenward_dot_v1_dot_browser__pb2.GetHashKeyRequest.FromString,
+                    response_serializer=kenward_dot_v1_dot_browser__pb2.GetHashKeyResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -345,6 +362,33 @@ class KeyService:
             '/kenward.v1.KeyService/GetPublicKey',
             kenward_dot_v1_dot_browser__pb2.GetPublicKeyRequest.SerializeToString,
             kenward_dot_v1_dot_browser__pb2.GetPublicKeyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetHashKey(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kenward.v1.KeyService/GetHashKey',
+            kenward_dot_v1_dot_browser__pb2.GetHashKeyRequest.SerializeToString,
+            kenward_dot_v1_dot_browser__pb2.GetHashKeyResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -120,6 +120,8 @@ class KeyServiceStub:
     def __new__(cls, channel: _aio.Channel) -> KeyServiceAsyncStub: ...
     GetPublicKey: _grpc.UnaryUnaryMultiCallable[_browser_pb2.GetPublicKeyRequest, _browser_pb2.GetPublicKeyResponse]
     """The public key that verifies passes with this key id."""
+    GetHashKey: _grpc.UnaryUnaryMultiCallable[_browser_pb2.GetHashKeyRequest, _browser_pb2.GetHashKeyResponse]
+    """The key that a capture's telling values are hashed with before they are stored. Not for the collector."""
 
 @_typing.type_check_only
 class KeyServiceAsyncStub(KeyServiceStub):
@@ -128,6 +130,8 @@ class KeyServiceAsyncStub(KeyServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetPublicKey: _aio.UnaryUnaryMultiCallable[_browser_pb2.GetPublicKeyRequest, _browser_pb2.GetPublicKeyResponse]  # type: ignore[assignment]
     """The public key that verifies passes with this key id."""
+    GetHashKey: _aio.UnaryUnaryMultiCallable[_browser_pb2.GetHashKeyRequest, _browser_pb2.GetHashKeyResponse]  # type: ignore[assignment]
+    """The key that a capture's telling values are hashed with before they are stored. Not for the collector."""
 
 class KeyServiceServicer(metaclass=_abc_1.ABCMeta):
     """Scope: collector or detector."""
@@ -139,5 +143,13 @@ class KeyServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_browser_pb2.GetPublicKeyResponse, _abc.Awaitable[_browser_pb2.GetPublicKeyResponse]]:
         """The public key that verifies passes with this key id."""
+
+    @_abc_1.abstractmethod
+    def GetHashKey(
+        self,
+        request: _browser_pb2.GetHashKeyRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_browser_pb2.GetHashKeyResponse, _abc.Awaitable[_browser_pb2.GetHashKeyResponse]]:
+        """The key that a capture's telling values are hashed with before they are stored. Not for the collector."""
 
 def add_KeyServiceServicer_to_server(servicer: KeyServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

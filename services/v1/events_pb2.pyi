@@ -124,6 +124,7 @@ class Change(_message.Message):
     TIME_MS_FIELD_NUMBER: _builtins.int
     FINGERPRINT_ACCEPTED_FIELD_NUMBER: _builtins.int
     BROWSER_REMOVED_FIELD_NUMBER: _builtins.int
+    SUBJECT_ERASED_FIELD_NUMBER: _builtins.int
     revision: _builtins.int
     pseudonym: _builtins.str
     browser_id: _builtins.str
@@ -132,6 +133,8 @@ class Change(_message.Message):
     def fingerprint_accepted(self) -> Global___FingerprintAccepted: ...
     @_builtins.property
     def browser_removed(self) -> Global___BrowserRemoved: ...
+    @_builtins.property
+    def subject_erased(self) -> Global___SubjectErased: ...
     def __init__(
         self,
         *,
@@ -141,12 +144,13 @@ class Change(_message.Message):
         time_ms: _builtins.int = ...,
         fingerprint_accepted: Global___FingerprintAccepted | None = ...,
         browser_removed: Global___BrowserRemoved | None = ...,
+        subject_erased: Global___SubjectErased | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["browser_removed", b"browser_removed", "fingerprint_accepted", b"fingerprint_accepted", "kind", b"kind"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["browser_removed", b"browser_removed", "fingerprint_accepted", b"fingerprint_accepted", "kind", b"kind", "subject_erased", b"subject_erased"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["browser_id", b"browser_id", "browser_removed", b"browser_removed", "fingerprint_accepted", b"fingerprint_accepted", "kind", b"kind", "pseudonym", b"pseudonym", "revision", b"revision", "time_ms", b"time_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["browser_id", b"browser_id", "browser_removed", b"browser_removed", "fingerprint_accepted", b"fingerprint_accepted", "kind", b"kind", "pseudonym", b"pseudonym", "revision", b"revision", "subject_erased", b"subject_erased", "time_ms", b"time_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["fingerprint_accepted", "browser_removed"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["fingerprint_accepted", "browser_removed", "subject_erased"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -179,7 +183,7 @@ Global___FingerprintAccepted: _TypeAlias = FingerprintAccepted  # noqa: Y015
 
 @_typing.final
 class BrowserRemoved(_message.Message):
-    """The browser is no longer enrolled."""
+    """The browser is no longer enrolled, or is enrolled by its key alone."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -193,6 +197,23 @@ class BrowserRemoved(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___BrowserRemoved: _TypeAlias = BrowserRemoved  # noqa: Y015
+
+@_typing.final
+class SubjectErased(_message.Message):
+    """Nothing about this pseudonym may be kept, or stored again. It names no browser."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SubjectErased: _TypeAlias = SubjectErased  # noqa: Y015
 
 @_typing.final
 class Example(_message.Message):

@@ -36,16 +36,24 @@ def run(kenward, tmp_path):
     return run
 
 
+async def test_a_subject_is_exported_and_erased(run, owner):
+    exported = await run("subjects", "export", "director", "--json")
+    assert {"subjects", "browsers", "fingerprints", "examples"} < {line["table"] for line in exported}
+    [erased] = await run("subjects", "erase", "director", "--json")
+    assert erased["pending"] == []
+    assert [one["subject"] for one in await run("subjects", "list", "--json")] == ["clerk"]
+
+
 @pytest.mark.parametrize("file", [CLEAN, *SAVED], ids=range(4))
 async def test_a_file_imports_alike_however_it_was_saved_and_its_export_holds_no_formula(run, file):
     await run("subjects", "import", file=file)
-    exported = await run("subjects", "export")
+    exported = await run("subjects", "grants")
     assert list(csv.reader(exported.splitlines()))[1:3] == [
         ["'=1+1", "clerk", ""],
         ["analyst", "director", "secret:finance,people"],
     ]
     await run("subjects", "import", file=exported)
-    assert await run("subjects", "export") == exported
+    assert await run("subjects", "grants") == exported
 
 
 @pytest.mark.parametrize(
@@ -67,10 +75,10 @@ async def test_a_file_imports_alike_however_it_was_saved_and_its_export_holds_no
     ids=range(9),
 )
 async def test_a_fault_is_named_and_nothing_is_imported(run, file, message):
-    before = await run("subjects", "export")
+    before = await run("subjects", "grants")
     with pytest.raises(BadInput, match=message):
         await run("subjects", "import", file=file)
-    assert await run("subjects", "export") == before
+    assert await run("subjects", "grants") == before
 
 
 async def test_labels_are_tried_imported_exported_and_removed(run):

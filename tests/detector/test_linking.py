@@ -6,6 +6,7 @@ import pytest
 import sqlalchemy as sa
 
 from kenward.common.clock import DAY
+from kenward.common.proofs import digest
 from kenward.detector import linking
 from kenward.detector.forgetting import forget_old
 from kenward.detector.linking import Linker
@@ -19,6 +20,10 @@ LOWERED, STRANGER = ("unknown", "verdict_stands"), ("unknown", "not_enrolled")
 FAMILIAR = ("familiar", "resembles_enrolled")
 
 
+def link_of(first_key):
+    return digest(first_key.encode())
+
+
 @pytest.fixture
 def link(kenward):
     async def link(key, accepted=False, **values):
@@ -29,33 +34,33 @@ def link(kenward):
 
 
 async def test_a_new_key_joins_its_browser_through_one_change_after_another(link):
-    assert await link("first") == "first"
+    assert await link("first") == link_of("first")
     values = {}
     for name, change in EVERYDAY.items():
         values |= change
-        assert await link(name, **values) == "first"
-    assert await link("other", **OTHER_MACHINE) == "other"
+        assert await link(name, **values) == link_of("first")
+    assert await link("other", **OTHER_MACHINE) == link_of("other")
 
 
 async def test_a_key_keeps_its_link_and_only_a_trusted_one_moves_it_far(link):
     await link("first")
-    assert await link("first", **OTHER_MACHINE) == "first"
-    assert await link("second") == "first"
+    assert await link("first", **OTHER_MACHINE) == link_of("first")
+    assert await link("second") == link_of("first")
     await link("first", accepted=True, **OTHER_MACHINE)
-    assert await link("third", **OTHER_MACHINE) == "first"
+    assert await link("third", **OTHER_MACHINE) == link_of("first")
 
 
 async def test_a_browser_that_has_come_to_have_two_links_settles_on_one(link):
     await link("one")
     await link("other", **OTHER_MACHINE)
     await link("other", accepted=True)
-    assert {await link(key) for key in "abc"} == {"other"}
+    assert {await link(key) for key in "abc"} == {link_of("other")}
 
 
 async def test_detectors_that_meet_a_browser_at_once_agree(link):
     assert len(set(await asyncio.gather(*(link(f"key-{number}") for number in range(8))))) == 1
     machines = (link("shared", hardwareConcurrency=cores) for cores in range(10, 18))
-    assert await asyncio.gather(*machines) == ["shared"] * 8
+    assert await asyncio.gather(*machines) == [link_of("shared")] * 8
 
 
 async def test_the_work_does_not_grow_with_the_population(kenward, link, monkeypatch):
@@ -72,7 +77,7 @@ async def test_the_work_does_not_grow_with_the_population(kenward, link, monkeyp
 async def test_observations_of_two_subjects_name_one_link_until_it_is_forgotten(kenward, owner):
     for agent in (owner, await kenward.log_in("clerk")):
         await agent.must("observe")
-    assert await kenward.database.rows(sa.select(observations.c.link_id)) == [(owner.browser_id,)] * 2
+    assert await kenward.database.rows(sa.select(observations.c.link_id)) == [(link_of(owner.browser_id),)] * 2
     kenward.clock.advance(91 * DAY / 1000)
     await forget_old(kenward.runtime, kenward.database)
     for table in (observations, links, linked_keys, attempts):

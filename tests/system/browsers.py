@@ -66,6 +66,7 @@ class Browser:
         self.driver.get(self.origin + _QUIET_PAGE)
         self.run("""
             sessionStorage.clear();
+            localStorage.clear();
             const opening = indexedDB.open("kenward");
             opening.onupgradeneeded = () => opening.result.createObjectStore("keys");
             await new Promise((resolve) => (opening.onsuccess = resolve));

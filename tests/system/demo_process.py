@@ -26,7 +26,8 @@ class DemoProcess:
     codes: dict[str, str]
     second_factor: str
 
-    def __init__(self, directory: Path) -> None:
+    def __init__(self, directory: Path, **settings: str) -> None:
+        self._settings = {f"KENWARD_{name.upper()}": value for name, value in settings.items()}
         self._data = directory / "data"
         self._output = directory / "output.txt"
         with socket.create_server(("127.0.0.1", 0)) as own, socket.create_server(("127.0.0.1", 0)) as spare:
@@ -46,7 +47,7 @@ class DemoProcess:
         with self._output.open("w") as output:
             self._process = subprocess.Popen(
                 [KENWARD, "demo", "--port", str(self._port), "--data-dir", self._data],
-                env=environment | {"KENWARD_ORIGINS": self.spare_origin},
+                env=environment | self._settings | {"KENWARD_ORIGINS": self.spare_origin},
                 stdout=output,
                 stderr=subprocess.STDOUT,
             )

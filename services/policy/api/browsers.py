@@ -59,6 +59,7 @@ class BrowserApi:
 class KeyApi:
     def __init__(self, parts: Parts) -> None:
         self._signer = parts.signer
+        self._hash_key = parts.secret.hash_key
 
     @rpc(Scope.COLLECTOR, Scope.DETECTOR)
     async def get_public_key(self, request: wire.GetPublicKeyRequest, caller: Caller) -> wire.GetPublicKeyResponse:
@@ -66,3 +67,7 @@ class KeyApi:
         if key is None:
             raise Refusal(Cause.NOT_FOUND, "there is no such key")
         return wire.GetPublicKeyResponse(jwk=orjson.dumps(key.as_dict(private=False)).decode())
+
+    @rpc(Scope.DETECTOR)
+    async def get_hash_key(self, request: wire.GetHashKeyRequest, caller: Caller) -> wire.GetHashKeyResponse:
+        return wire.GetHashKeyResponse(key=self._hash_key)

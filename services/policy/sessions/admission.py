@@ -8,6 +8,7 @@ import ua_parser
 from ...common.agent_messages import AgentMessage, read_agent_message
 from ...common.clock import MINUTE
 from ...common.errors import Cause, Refusal
+from ...common.keyed_hashes import with_keyed_hashes
 from ...common.proofs import Proof, verify_proof
 from ...common.rates import RateLimit
 from ...common.statements import Forged
@@ -15,7 +16,7 @@ from ...v1.browser_pb2 import AgentRequest
 from ..parts import Parts
 from ..root_secret import RootSecret
 from ..state.memory import State
-from ..state.records import Session
+from ..state.records import KEY_ONLY, Session
 from .binding import Place, place_of
 from .one_time import spend
 from .standing import Fingerprint
@@ -84,7 +85,10 @@ class Admission:
         place = place_of(self._secret, request.address)
         if not self._is_recent(proof.nonce):
             raise Refusal(Cause.NONCE_NEEDED, "sign again with this nonce", {"dpop-nonce": self.nonce()})
-        shown = fingerprint_of(self._secret, message.capture)
+        taken = message.capture and self._parts.runtime.settings.fingerprints != "never"
+        shown = fingerprint_of(
+            self._secret, with_keyed_hashes(message.capture, self._secret.hash_key) if taken else b""
+        )
         user_agent = request.headers.get("user-agent", "")[:1024]
         return Admitted(proof.browser_id, message, shown, place, user_agent, request.token), proof
 
@@ -107,7 +111,7 @@ class Admission:
 
 
 def fingerprint_of(secret: RootSecret, capture: bytes) -> Fingerprint:
-    return Fingerprint(capture, secret.tag("fingerprint", capture, 12))
+    return Fingerprint(capture, secret.tag("fingerprint", capture, 12) if capture else KEY_ONLY)
 
 
 def live_session(parts: Parts, state: State, browser_id: str) -> Session:

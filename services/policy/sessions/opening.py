@@ -54,14 +54,16 @@ async def issue_ticket(
 
 async def open_session(parts: Parts, request: Admitted, ticket: Ticket) -> Session:
     state = await parts.replica.sync()
-    known = state.subjects.get(ticket.subject) or new_subject(ticket.subject)
+    new = new_subject(ticket.subject)
+    known = state.subjects.get(ticket.subject, new)
     judgement = None if ticket.enrols else await parts.recogniser.judge(state, known, request.browser_id, request.shown)
     async with parts.writer.write("browser") as write:
         if not await spend(parts.database, write.connection, ticket.id, ticket.expires_ms + CLOCK_MARGIN_MS):
             raise Refusal(Cause.TICKET_USED, "this ticket was used before")
         subject = write.state.subjects.get(ticket.subject)
         if subject is None:
-            write.put(subject := known)
+            # Not `known`, which may have been erased meanwhile.
+            write.put(subject := new)
         refuse_revoked(subject)
         if await is_spent(write.connection, ended_login(ticket.app, ticket.subject, ticket.login_id)):
             raise _login_ended()

@@ -10,7 +10,7 @@ from ...common.rpc_client import Peer
 from ...v1 import detector_pb2 as wire
 from ...v1.detector_pb2_grpc import DetectorServiceStub
 from ..state.memory import State
-from ..state.records import Session, Subject
+from ..state.records import KEY_ONLY, Session, Subject
 from ..state.writer import Write
 from .standing import Fingerprint, accept_fingerprint, lowering, pass_verdict
 
@@ -71,14 +71,42 @@ class Judgement:
         return bool(self._asked.browsers) and not self._answer.comparisons
 
 
+class NothingToCompare:
+    """For a browser that shows only its key, or was enrolled by that alone. The detector is not asked.
+
+    Unless the operator has turned fingerprints off, one that was enrolled with a fingerprint cannot drop it without
+    a step-up, or a copied profile would simply show none.
+    """
+
+    def __init__(self, key_only: bool, shown: Fingerprint) -> None:
+        self._key_only = key_only
+        self.is_empty = not (key_only or shown.capture)
+
+    def apply(self, write: Write, subject: Subject, session: Session, shown: Fingerprint, metrics: Metrics) -> Session:
+        own = write.state.browsers_of(subject.id).get(session.browser_id)
+        if own and own.enrolled and (self._key_only or own.fingerprint == KEY_ONLY):
+            write.put(own := replace(own, seen_ms=write.now))
+            if own.fingerprint != shown.digest and not own.verdict:
+                accept_fingerprint(write, subject, own, shown)
+                write.audit("add_fingerprint" if shown.capture else "drop_fingerprint", subject, browser_id=own.id)
+            return replace(session, fingerprint=shown.digest, judged=True, resembles="")
+        return replace(session, fingerprint=shown.digest, judged=self._key_only, resembles="")
+
+
 class Recogniser:
-    def __init__(self, detector: Peer, metrics: Metrics) -> None:
+    def __init__(self, detector: Peer, metrics: Metrics, key_only: bool) -> None:
+        self._key_only = key_only
         self._detector = detector
         self._stub = DetectorServiceStub(detector.channel)
         self._metrics = metrics
 
-    async def judge(self, state: State, subject: Subject, browser_id: str, shown: Fingerprint) -> Judgement:
+    async def judge(
+        self, state: State, subject: Subject, browser_id: str, shown: Fingerprint
+    ) -> Judgement | NothingToCompare:
         """Never fails: without the detector, the judgement is empty."""
+        own = state.browsers_of(subject.id).get(browser_id)
+        if not shown.capture or (own and own.fingerprint == KEY_ONLY):
+            return NothingToCompare(self._key_only, shown)
         asked = wire.IdentifyRequest(
             pseudonym=subject.pseudonym,
             capture=shown.capture,
@@ -100,5 +128,5 @@ def _enrolments(state: State, subject: str, browser_id: str) -> dict[str, wire.E
     return {
         one.id: wire.Enrolment(step_up_revision=one.step_up_revision, seen_ms=one.seen_ms)
         for one in candidates
-        if one.enrolled
+        if one.enrolled and one.fingerprint != KEY_ONLY
     }

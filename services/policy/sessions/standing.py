@@ -20,7 +20,7 @@ class StepUp(StrEnum):
 
 
 class Fingerprint(NamedTuple):
-    capture: bytes
+    capture: bytes  # empty where the browser showed only its key
     digest: str
 
 
@@ -45,8 +45,18 @@ def step_up(
 
 def accept_fingerprint(write: Write, subject: Subject, browser: Browser, shown: Fingerprint) -> None:
     write.put(replace(browser, fingerprint=shown.digest))
-    accepted = write.announce(subject, browser.id).fingerprint_accepted
-    accepted.step_up_revision, accepted.capture = browser.step_up_revision, shown.capture
+    change = write.announce(subject, browser.id)
+    if shown.capture:
+        change.fingerprint_accepted.step_up_revision = browser.step_up_revision
+        change.fingerprint_accepted.capture = shown.capture
+    else:
+        change.browser_removed.SetInParent()
+
+
+def forget_browser(write: Write, subject: Subject, browser: Browser) -> None:
+    write.remove(browser)
+    write.announce(subject, browser.id).browser_removed.SetInParent()
+    write.audit("forget_browser", subject, browser_id=browser.id)
 
 
 def lowering(policy: Policy, assessment: Assessment) -> Finding | None:
@@ -76,7 +86,4 @@ def _make_room(write: Write, subject: Subject, browser_id: str) -> None:
     """Private windows and cleared storage leave keys behind that will never be seen again."""
     browsers = {key: one for key, one in write.state.browsers_of(subject.id).items() if one.enrolled or one.revoked}
     if browser_id not in browsers and len(browsers) >= MOST_BROWSERS:
-        forgotten = min(browsers.values(), key=lambda browser: (browser.enrolled, browser.seen_ms))
-        write.remove(forgotten)
-        write.announce(subject, forgotten.id).browser_removed.SetInParent()
-        write.audit("forget_browser", subject, browser_id=forgotten.id)
+        forget_browser(write, subject, min(browsers.values(), key=lambda browser: (browser.enrolled, browser.seen_ms)))

@@ -10,7 +10,7 @@ from ...common.callers import Caller
 from ...common.errors import BadInput
 from ..rule.policy import Policy
 from ..rule.policy_file import parse_policy
-from .records import ApiKey, Browser, PolicyVersion, Record, Session, StoredLabel, Subject, TokenKey
+from .records import ApiKey, Browser, Erasure, PolicyVersion, Record, Session, StoredLabel, Subject, TokenKey
 
 log = structlog.get_logger(__name__)
 
@@ -57,6 +57,11 @@ class State:
             case Session():
                 self.sessions[record.id] = self.sessions_by_browser[record.browser_id] = record
                 self._sessions_by_subject.setdefault(record.subject, {})[record.id] = record
+            case Erasure() if subject := self.subjects_by_pseudonym.pop(record.pseudonym, None):
+                for session in self.sessions_of(subject.id):
+                    self.remove(session)
+                self._browsers.pop(subject.id, None)
+                del self.subjects[subject.id]
             case ApiKey():
                 self.api_keys[record.id] = record
                 self.callers[record.hash] = Caller(record.id, record.app, frozenset(record.scopes))

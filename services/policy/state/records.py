@@ -6,6 +6,9 @@ import sqlalchemy as sa
 
 from .. import tables
 
+# In place of a fingerprint's digest, where the browser showed only its key.
+KEY_ONLY = "key-only"
+
 
 @dataclass(frozen=True, slots=True)
 class PolicyVersion:
@@ -70,6 +73,14 @@ class Session:
 
 
 @dataclass(frozen=True, slots=True)
+class Erasure:
+    """Putting it removes the subject with this pseudonym, and its browsers and sessions."""
+
+    pseudonym: str
+    time_ms: int
+
+
+@dataclass(frozen=True, slots=True)
 class ApiKey:
     id: str
     hash: str
@@ -86,7 +97,7 @@ class TokenKey:
     revoked: bool = False
 
 
-Record = PolicyVersion | Subject | StoredLabel | Browser | Session | ApiKey | TokenKey
+Record = PolicyVersion | Subject | StoredLabel | Browser | Session | Erasure | ApiKey | TokenKey
 
 TABLES: dict[type[Record], sa.Table] = {
     PolicyVersion: tables.policies,
@@ -94,6 +105,7 @@ TABLES: dict[type[Record], sa.Table] = {
     StoredLabel: tables.labels,
     Browser: tables.browsers,
     Session: tables.sessions,
+    Erasure: tables.erasures,
     ApiKey: tables.api_keys,
     TokenKey: tables.token_keys,
 }

@@ -93,7 +93,9 @@ def upgrade() -> None:
         last_ms=Number,
         end_seal=Bytes,
     )
-    table(schema, "dead_letters", "id", id=Text, time_ms=Number, letter=Bytes)
+    table(schema, "dead_letters", "id", id=Text, key=Text, time_ms=Number, letter=Bytes)
+    for name in ("erasures", "detector_erasures", "trainer_erasures"):
+        table(schema, name, "pseudonym", pseudonym=Text, time_ms=Number)
     table(
         schema,
         "fingerprints",
@@ -179,6 +181,7 @@ def upgrade() -> None:
     op.create_index("linked_keys_by_link", "linked_keys", ["link_id"])
     op.create_index("linked_keys_by_time", "linked_keys", ["seen_ms"])
     op.create_index("attempts_by_link", "attempts", ["link_id", "time_ms"])
+    op.create_index("attempts_by_subject", "attempts", ["pseudonym"])
     op.create_index("attempts_by_time", "attempts", ["time_ms"])
     op.bulk_insert(schema.tables["serving_model"], [{"id": 1, "number": 0}])
     op.bulk_insert(

@@ -1,0 +1,1 @@
+"""What Kenward owes the people whose data it holds: export, erasure and retention."""

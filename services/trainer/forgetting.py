@@ -1,0 +1,31 @@
+"""Removes what the trainer has kept for long enough."""
+
+import sqlalchemy as sa
+
+from ..common.clock import DAY
+from ..common.runtime import Runtime
+from ..common.store import Database
+from ..learning.registry import models, serving_model
+from .tables import examples, training_runs
+
+# Longer than the topic `changes`, and after it `examples`, can send a removed browser's example again.
+_REPLAY_DAYS = 33
+
+
+async def forget_old(runtime: Runtime, database: Database) -> None:
+    """The newest run and model stay, since the next ones are numbered from them."""
+    settings, now = runtime.settings, runtime.clock()
+    cutoff_ms, is_example = now - settings.example_days * DAY, sa.func.length(examples.c.capture) > 0
+    await database.delete(examples, is_example, examples.c.time_ms < cutoff_ms)
+    replay_ms = (settings.observation_days + _REPLAY_DAYS) * DAY
+    await database.delete(examples, ~is_example, examples.c.time_ms < now - replay_ms)
+
+    newest_run = sa.select(sa.func.max(training_runs.alias().c.id)).scalar_subquery()
+    await database.delete(training_runs, training_runs.c.start_ms < cutoff_ms, training_runs.c.id < newest_run)
+
+    other = models.alias().c
+    serving = sa.select(serving_model.c.number)
+    needed = sa.union(
+        serving, sa.select(other.parent).where(other.number.in_(serving)), sa.select(sa.func.max(other.number))
+    )
+    await database.delete(models, models.c.create_ms < cutoff_ms, models.c.number.not_in(needed))
