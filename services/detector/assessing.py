@@ -17,6 +17,7 @@ from .assessment import Assessment, Finding
 from .attempts import Attempt, Attempts
 from .batcher import Batcher
 from .drift import Drift
+from .hashing import Hasher
 from .linking import Linker
 from .references import Reference, References
 
@@ -38,18 +39,27 @@ class Question(NamedTuple):
 
 class Assessor:
     def __init__(
-        self, runtime: Runtime, batcher: Batcher, references: References, linker: Linker, attempts: Attempts
+        self,
+        runtime: Runtime,
+        batcher: Batcher,
+        references: References,
+        linker: Linker,
+        attempts: Attempts,
+        hasher: Hasher,
     ) -> None:
         self._runtime = runtime
         self._batcher = batcher
         self._references = references
         self._linker = linker
         self._attempts = attempts
+        self._hasher = hasher
         self._drift = Drift(runtime.metrics)
 
     async def link(self, shown: Mapping[str, Fingerprint], accepted: bool = False) -> dict[str, str]:
-        weights = self._batcher.classifier.weights
-        return await self._linker.link(shown, weights, self._runtime.clock(), accepted) if shown else {}
+        if not shown:
+            return {}
+        weights = await self._hasher.weights(self._batcher.classifier)
+        return await self._linker.link(shown, weights, self._runtime.clock(), accepted)
 
     async def assess(self, questions: Sequence[Question]) -> list[Assessment]:
         if not questions:
@@ -90,7 +100,7 @@ class Assessor:
     ) -> Comparison:
         gap_days = (self._runtime.clock() - reference.seen_ms) / DAY
         # What a key may show does not depend on trained weights.
-        known, weights = reference.fingerprint, PUBLISHED if question.enrolled else model.weights
+        known, weights = reference.fingerprint, PUBLISHED if question.enrolled else await self._hasher.weights(model)
         comparison = compare(known, question.shown, weights, gap_days, reference.history[1:])
         if comparison.likeness is Likeness.PLAUSIBLE and before.genuine and not now.genuine:
             comparison = replace(comparison, likeness=Likeness.WITHHELD, summary=_NOT_GENUINE)

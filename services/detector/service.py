@@ -42,13 +42,14 @@ async def run_detector(runtime: Runtime, database: Database, server: RpcServer) 
         serving_model(runtime, database) as batcher,
     ):
         references = References(database, settings.crowd_subjects)
-        assessor = Assessor(runtime, batcher, references, Linker(database), Attempts(database, settings.many_accounts))
+        hasher, attempts = Hasher(policy), Attempts(database, settings.many_accounts)
+        assessor = Assessor(runtime, batcher, references, Linker(database), attempts, hasher)
         data = DetectorData(database, erasures, runtime.clock)
         services = {
             detector_pb2.DESCRIPTOR.services_by_name["DetectorService"]: DetectorApi(references, assessor),
             SERVICE: data,
         }
-        observer = Observer(runtime, database, references, assessor, ObservationReader(policy, origins), Hasher(policy))
+        observer = Observer(runtime, database, references, assessor, ObservationReader(policy, origins), hasher)
         async with (
             database.watching(runtime.metrics) as ready,
             runtime.bus.consuming(

@@ -42,6 +42,7 @@ from .root_secret import RootSecret, check_secret
 from .sessions.codes import Codes
 from .sessions.lifetimes import Lifetimes
 from .sessions.recognition import Recogniser
+from .sessions.standing import StepUp
 from .sessions.tokens import Signer
 from .state.replica import Replica
 from .state.writer import Writer
@@ -125,6 +126,9 @@ async def run_policy(runtime: Runtime, database: Database, server: RpcServer) ->
         visits, recorder = Visits(parts), Recorder(parts)
         gate, authenticate = Gate(parts, visits, recorder), Authenticator(settings, replica)
         metrics.shadow_apps.set_function(lambda: len(replica.state.policy.shadow))
+        # From zero, or a rate would miss the first of each kind.
+        for kind in StepUp:
+            metrics.step_ups.labels(kind)
         admin, models = AdminApi(parts), ModelApi(writer, trainer)
         privacy = PrivacyApi(parts, [replace(detector, timeout=_SLOW_CALL_SECONDS), trainer])
         services = {
