@@ -6,7 +6,8 @@ PROTOC = $(BIN)/python -m grpc_tools.protoc -Iproto proto/kenward/v1/*.proto \
 	--plugin=$(BIN)/protoc-gen-mypy --plugin=$(BIN)/protoc-gen-mypy_grpc \
 	--python_out=$(1) --grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1)
 # What must hold on both stores and both buses, and the browser scenarios.
-CONTRACT := tests/common tests/policy tests/collector tests/detector tests/trainer tests/client/test_middleware.py tests/system/test_scenarios.py
+CONTRACT := tests/common tests/policy tests/collector tests/detector tests/trainer \
+	tests/client/test_middleware.py tests/console/test_pages.py tests/system/test_scenarios.py
 TRAFFIC := build/data/user-agents.json
 DATASETS = "$(or $(wildcard $(LAB)),$(error set LAB to the lab captures' file; docs/evaluation.md describes it))" $(TRAFFIC)
 export PATH := $(CURDIR)/.tools/bin:$(PATH):/usr/sbin

@@ -26,6 +26,8 @@ from .settings import Settings
 from .tls import server_credentials
 
 CAUSE_TRAILER = "kenward-cause"
+# A client looks a name up again only when a connection ends, so without this a new replica would get no calls.
+CONNECTION_MS = 120_000
 _DRAIN_SECONDS = 10
 _MOST_UNANSWERED = 16  # messages of one stream
 _LONGEST_MESSAGE = 1000  # statuses travel in a header, and clients limit those
@@ -60,7 +62,8 @@ class RpcServer:
 
     def __init__(self, metrics: Metrics) -> None:
         self._metrics = metrics
-        self._server = grpc.aio.server(options=[("grpc.so_reuseport", 0)], maximum_concurrent_rpcs=4096)
+        options = [("grpc.so_reuseport", 0), ("grpc.max_connection_age_ms", CONNECTION_MS)]
+        self._server = grpc.aio.server(options=options, maximum_concurrent_rpcs=4096)
 
     def listen(self, settings: Settings, port: int) -> str:
         credentials = server_credentials(settings)

@@ -624,7 +624,7 @@ class ApiKey(_message.Message):
     """Tokens of one app are refused to every other."""
     @_builtins.property
     def scopes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Of `decide`, `sessions`, `labels` and `admin`."""
+        """Of `decide`, `sessions`, `labels`, `proxy`, `admin` and `audit`."""
 
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp: ...

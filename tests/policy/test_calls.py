@@ -1,5 +1,7 @@
 """Who may make each gRPC call, and what a malformed one gets."""
 
+import asyncio
+
 import grpc
 import pytest
 import sqlalchemy as sa
@@ -7,8 +9,18 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
 from kenward.client import AsyncClient
+from kenward.common import rpc_server
 from kenward.policy.tables import metadata
-from kenward.v1 import admin_pb2, browser_pb2, decision_pb2, detector_pb2, envoy_pb2, model_pb2, session_pb2
+from kenward.v1 import (
+    admin_pb2,
+    browser_pb2,
+    decision_pb2,
+    detector_pb2,
+    envoy_pb2,
+    model_pb2,
+    privacy_pb2,
+    session_pb2,
+)
 from tests.embedded import refusal
 
 CHECK = "/kenward.v1.DecisionService/Check"
@@ -20,6 +32,8 @@ SCOPES = {
     "ModelService": {"admin"},
     "DecisionService": {"decide"},
     "EnvoyService": {"proxy"},
+    "PrivacyService": {"admin"},
+    "GetHashKey": {"detector"},
     "CreateLabel": {"labels"},
 }
 
@@ -40,12 +54,15 @@ async def test_each_key_opens_only_the_calls_of_its_scope(kenward):
     keys |= {"none": "", "wrong": kenward.key[:-1] + "x"}
     served = [
         (one, kenward.address, None)
-        for one in (admin_pb2, browser_pb2, decision_pb2, envoy_pb2, model_pb2, session_pb2)
+        for one in (admin_pb2, browser_pb2, decision_pb2, envoy_pb2, model_pb2, privacy_pb2, session_pb2)
     ]
     settings = kenward.runtime.settings
     served += [(detector_pb2, settings.detector_address, {"policy"}), (model_pb2, settings.trainer_address, {"policy"})]
+    served += [(privacy_pb2, address, {"policy"}) for address in (settings.detector_address, settings.trainer_address)]
     for module, address, only in served:
         for service in module.DESCRIPTOR.services_by_name.values():
+            if module is privacy_pb2 and (service.name == "SubjectDataService") != bool(only):
+                continue
             for method in service.methods:
                 causes = {
                     scope: await cause(address, f"/{service.full_name}/{method.name}", key)
@@ -100,3 +117,12 @@ async def test_health_and_reflection_answer(kenward):
         ]
     assert health.status == health_pb2.HealthCheckResponse.SERVING
     assert b"CheckRequest" in reply.file_descriptor_response.file_descriptor_proto[0]
+
+
+async def test_no_call_fails_while_connections_are_renewed(kenward, owner, monkeypatch):
+    monkeypatch.setattr(rpc_server, "CONNECTION_MS", 50)
+    await kenward.restart()
+    for _ in range(25):
+        await asyncio.gather(kenward.read(owner, "public"), owner.must("renew"), kenward.admin.get_subject("director"))
+        await asyncio.sleep(0.02)
+    assert (await kenward.read(owner)).allowed
