@@ -4,15 +4,9 @@ import json
 import secrets
 
 from ..common.errors import BadInput
-from ..common.settings import SECRETS, Settings
+from ..common.settings import OWN_SECRETS, Settings
 
-KNOWS = {
-    "collector": ("collector_key",),
-    "detector": ("detector_key", "policy_key", "database_url"),
-    "policy": (*SECRETS, "database_url"),
-    "trainer": ("policy_key", "database_url"),
-    "migrate": ("database_url",),
-}
+KNOWS = OWN_SECRETS | {"migrate": ("database_url",)}
 
 
 def service_files(settings: Settings, made: dict[str, str]) -> dict[str, str]:

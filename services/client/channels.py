@@ -1,11 +1,21 @@
 """gRPC targets and channels, for the client and for calls between services."""
 
 import ipaddress
+import json
 import re
 
 import grpc
 
+# A server that is stopping cancels the calls that it has received but not begun, so another replica may have them.
+_RETRY = {
+    "maxAttempts": 3,
+    "initialBackoff": "0.01s",
+    "maxBackoff": "0.1s",
+    "backoffMultiplier": 2,
+    "retryableStatusCodes": ["CANCELLED"],
+}
 _OPTIONS = (
+    ("grpc.service_config", json.dumps({"methodConfig": [{"name": [{}], "retryPolicy": _RETRY}]})),
     # gRPC's own backoff grows to two minutes, for which the app would stay closed after an outage.
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1000),

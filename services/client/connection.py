@@ -55,7 +55,7 @@ class _Connection:
         return self._stubs.get(kind) or self._stubs.setdefault(kind, kind(self._channel))
 
     def options(self, more_seconds: float = 0) -> dict[str, Any]:
-        """A call waits for a connection within its deadline, which rides out a restart. It is never sent twice."""
+        """A call waits for a connection within its deadline, which rides out a restart."""
         return {"metadata": self._metadata, "timeout": self.timeout + more_seconds, "wait_for_ready": True}
 
     def timed_out(self) -> KenwardError:

@@ -86,5 +86,7 @@ def _sqlite(settings: Settings) -> AsyncEngine:
     @sa.event.listens_for(engine.sync_engine, "connect")
     def configure(connection: Any, record: object) -> None:
         connection.cursor().execute("PRAGMA journal_mode = WAL")
+        # Or what was erased would stay in the file's free pages.
+        connection.cursor().execute("PRAGMA secure_delete = ON")
 
     return engine

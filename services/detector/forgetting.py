@@ -11,9 +11,6 @@ from ..common.store import Database
 from ..common.subject_data import SubjectData
 from .tables import attempts, fingerprints, linked_keys, links, observations
 
-# Longer than the topic `changes` can send an earlier fingerprint again.
-_REPLAY_DAYS = 32
-
 
 class DetectorData(SubjectData):
     """A link belongs to no subject. It goes once no one else's key leads to it."""
@@ -42,13 +39,13 @@ def _keys_of(pseudonym: str) -> sa.CompoundSelect[str]:
 
 
 async def forget_old(runtime: Runtime, database: Database) -> None:
-    """Attempts and the marks of removed browsers last as long as their keys' links, so that erasure finds those."""
+    """Attempts last as long as their keys' links, so that erasure finds those. A removal's mark outlasts a replay too."""
     settings, now = runtime.settings, runtime.clock()
     for time, days, *only in (
         (observations.c.received_ms, settings.observation_days),
         (linked_keys.c.seen_ms, settings.link_days),
         (links.c.seen_ms, settings.link_days),
         (attempts.c.time_ms, settings.link_days),
-        (fingerprints.c.time_ms, settings.link_days + _REPLAY_DAYS, fingerprints.c.machine == 0),
+        (fingerprints.c.time_ms, settings.link_days + settings.kafka_days + 1, fingerprints.c.machine == 0),
     ):
         await database.delete(time.table, time < now - days * DAY, *only)

@@ -34,7 +34,7 @@ _POLICY_SECONDS = 5
 async def run_detector(runtime: Runtime, database: Database, server: RpcServer) -> AsyncIterator[Callable[[], bool]]:
     """Yields its readiness."""
     settings = runtime.settings
-    authenticate, origins = only_policy(settings.reveal("policy_key")), settings.required_origins()
+    authenticate, origins = only_policy(*settings.accepted("policy_key")), settings.required_origins()
     async with (
         connect(
             settings, "policy", settings.policy_address, settings.reveal("detector_key"), _POLICY_SECONDS

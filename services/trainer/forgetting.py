@@ -8,16 +8,14 @@ from ..common.store import Database
 from ..learning.registry import models, serving_model
 from .tables import examples, training_runs
 
-# Longer than the topic `changes`, and after it `examples`, can send a removed browser's example again.
-_REPLAY_DAYS = 33
-
 
 async def forget_old(runtime: Runtime, database: Database) -> None:
     """The newest run and model stay, since the next ones are numbered from them."""
     settings, now = runtime.settings, runtime.clock()
     cutoff_ms, is_example = now - settings.example_days * DAY, sa.func.length(examples.c.capture) > 0
     await database.delete(examples, is_example, examples.c.time_ms < cutoff_ms)
-    replay_ms = (settings.observation_days + _REPLAY_DAYS) * DAY
+    # The topic `changes`, and after it `examples`, can send a removed browser's example again for this long.
+    replay_ms = (settings.kafka_days + settings.observation_days + 2) * DAY
     await database.delete(examples, ~is_example, examples.c.time_ms < now - replay_ms)
 
     newest_run = sa.select(sa.func.max(training_runs.alias().c.id)).scalar_subquery()

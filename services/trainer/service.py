@@ -29,7 +29,7 @@ SCHEDULE_SECONDS = 60
 @asynccontextmanager
 async def run_trainer(runtime: Runtime, database: Database, server: RpcServer) -> AsyncIterator[Callable[[], bool]]:
     """Yields its readiness."""
-    metrics, authenticate = runtime.metrics, only_policy(runtime.settings.reveal("policy_key"))
+    metrics, authenticate = runtime.metrics, only_policy(*runtime.settings.accepted("policy_key"))
     examples, runs = Examples(database), Runs(runtime, database)
     versions = Versions(runtime, database, runs)
     training = Training(runtime, database, examples, runs, versions)

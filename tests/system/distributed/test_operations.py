@@ -27,7 +27,12 @@ from tests.system.distributed.load import Load
 
 @pytest.fixture(scope="module")
 def stack(backing):
-    with stack_of(backing, REPLICAS | {"detector": 1}) as stack:
+    """In the middle of replacing the policy key: policy still shows the previous one."""
+    stack = stack_of(backing, REPLICAS | {"detector": 1})
+    replaced = {"KENWARD_POLICY_KEY": secrets.token_hex(32), "KENWARD_PREVIOUS_POLICY_KEY": stack.secrets["policy_key"]}
+    for program in stack.of("detector", "trainer"):
+        program.environment |= replaced
+    with stack:
         yield stack
 
 
@@ -46,8 +51,10 @@ async def doctor_of(stack, name, **changes):
 
 async def test_the_doctor_passes_each_service_and_finds_a_wrong_key_topic_or_clock(cluster, stack, operator):
     assert (await operator("doctor"))[0] == 0
-    for name in ("collector-1", "policy-1", "detector-1", "trainer-1"):
+    for name in ("collector-1", "policy-1"):
         assert await doctor_of(stack, name) == []
+    for name in ("detector-1", "trainer-1"):
+        assert await doctor_of(stack, name) == ["KENWARD_PREVIOUS_POLICY_KEY is still accepted"]
     assert await doctor_of(stack, "policy-1", policy_key=secrets.token_hex(32)) == ["it refuses KENWARD_POLICY_KEY"] * 2
     assert await doctor_of(stack, "collector-1", kafka_prefix="other.") == ["other.observations does not exist"]
     [found] = await doctor_of(stack, "collector-1", kafka_partitions=8)
@@ -90,9 +97,7 @@ async def test_token_keys_rotate_under_load_with_no_failed_request_and_replicas_
             replica.environment |= {"KENWARD_COLLECTOR_KEY": new_key, "KENWARD_PREVIOUS_COLLECTOR_KEY": old_key}
             await revive(replica)
             await load.goes_on()
-    # gRPC cancels a call that arrives in the instant when its server stops, and each kind has one in flight.
-    assert max(load.failed.values(), default=0) <= len(stack.of("policy"))
-    assert load.wrongly_allowed == []
+    assert (load.failed, load.wrongly_allowed) == ({}, [])
     assert await doctor_of(stack, "collector-1", collector_key=new_key) == []
 
     async def all_stored():
