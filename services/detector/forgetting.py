@@ -13,23 +13,27 @@ from .tables import attempts, fingerprints, linked_keys, links, observations
 
 
 class DetectorData(SubjectData):
-    """A link belongs to no subject. It goes once no one else's key leads to it."""
+    """A link belongs to no subject. Its fingerprint is theirs whose key last showed it; other keys make it anew."""
 
     def held(self, pseudonym: str) -> Mapping[sa.Table, sa.ColumnElement[bool]]:
         keys = linked_keys.c.browser_id.in_(_keys_of(pseudonym))
-        linked = links.c.id.in_(sa.select(linked_keys.c.link_id).where(keys))
+        linked = links.c.id.in_(sa.select(linked_keys.c.link_id).where(keys)) & links.c.shown_by.in_(
+            _keys_of(pseudonym)
+        )
         return {**super().held(pseudonym), linked_keys: keys, links: linked}
 
     async def delete(self, connection: AsyncConnection, pseudonym: str) -> None:
+        shown = sa.delete(links).where(self.held(pseudonym)[links])
+        gone = set(await connection.scalars(shown.returning(links.c.id)))
         key = linked_keys.c.browser_id
         shared = (
             sa.exists().where(table.c.browser_id == key, table.c.pseudonym != pseudonym)
             for table in (fingerprints, attempts)
         )
         theirs = sa.delete(linked_keys).where(key.in_(_keys_of(pseudonym)), ~sa.or_(*shared))
-        left = set(await connection.scalars(theirs.returning(linked_keys.c.link_id)))
-        in_use = sa.exists().where(linked_keys.c.link_id == links.c.id)
-        await connection.execute(sa.delete(links).where(links.c.id.in_(left), ~in_use))
+        await connection.execute(theirs)
+        # So that those keys' next fingerprints count as new, and are stored.
+        await connection.execute(sa.update(linked_keys).where(linked_keys.c.link_id.in_(gone)).values(digest=0))
         await super().delete(connection, pseudonym)
 
 
@@ -39,7 +43,7 @@ def _keys_of(pseudonym: str) -> sa.CompoundSelect[str]:
 
 
 async def forget_old(runtime: Runtime, database: Database) -> None:
-    """Attempts last as long as their keys' links, so that erasure finds those. A removal's mark outlasts a replay too."""
+    """Attempts last as long as their keys' links, so that erasure finds those. A removal outlasts a replay too."""
     settings, now = runtime.settings, runtime.clock()
     for time, days, *only in (
         (observations.c.received_ms, settings.observation_days),

@@ -50,7 +50,9 @@ class Linker:
             row = known.get(browser_id)
             found[browser_id] = row.link_id if row else await self._add(browser_id, fingerprint, weights, now)
             if row and (accepted or row.digest != zlib.crc32(pack(fingerprint)) or row.seen_ms < now - DAY):
-                await self._follow(browser_id, link_row(row.link_id, fingerprint, now), fingerprint, accepted)
+                await self._follow(
+                    browser_id, link_row(row.link_id, fingerprint, now, browser_id), fingerprint, accepted
+                )
         return found
 
     async def _follow(self, browser_id: str, link: Mapping[str, Any], shown: Fingerprint, accepted: bool) -> None:
@@ -64,7 +66,7 @@ class Linker:
                 await connection.execute(self._put_link, link)
 
     async def _add(self, browser_id: str, fingerprint: Fingerprint, weights: Weights, now: int) -> str:
-        link = link_row(digest(browser_id.encode()), fingerprint, now)
+        link = link_row(digest(browser_id.encode()), fingerprint, now, browser_id)
         async with self._database.write() as connection:
             # Only fingerprints in one widest bucket can find each other, so detectors wait on each other only there.
             await self._database.take_turn(connection, f"link {link[BUCKETS[-1]]}")
@@ -75,9 +77,9 @@ class Linker:
             return str((await connection.execute(_KNOWN, {"browser_ids": [browser_id]})).one().link_id)
 
 
-def link_row(link_id: str, fingerprint: Fingerprint, now: int) -> dict[str, Any]:
+def link_row(link_id: str, fingerprint: Fingerprint, now: int, shown_by: str = "") -> dict[str, Any]:
     buckets = dict(zip(BUCKETS, buckets_of(fingerprint), strict=True))
-    return {"id": link_id, "seen_ms": now, "fingerprint": pack(fingerprint), **buckets}
+    return {"id": link_id, "seen_ms": now, "shown_by": shown_by, "fingerprint": pack(fingerprint), **buckets}
 
 
 def _key_row(browser_id: str, link: Mapping[str, Any]) -> dict[str, Any]:

@@ -16,6 +16,8 @@ from .tables import fingerprints, linked_keys
 # Beside the step-up's.
 HISTORY = 3
 
+_KINDS = "fingerprint_accepted", "browser_removed"
+
 Row = sa.Row[*tuple[Any, ...]]
 
 _ROW, _KEY = fingerprints.c, fingerprints.primary_key.columns
@@ -68,7 +70,7 @@ class References:
 
     async def apply(self, changes: Sequence[Change]) -> None:
         """It inserts what is new and then trims, so a change may come twice or late."""
-        rows = [self._row(change) for change in changes if change.WhichOneof("kind")]
+        rows = [self._row(change) for change in changes if change.WhichOneof("kind") in _KINDS]
         if not rows:
             return
         async with self._database.write() as connection:

@@ -42,9 +42,12 @@ observations = table(
 sa.Index("observations_by_subject", observations.c.pseudonym, observations.c.waiting)
 sa.Index("observations_by_time", observations.c.received_ms)
 
-# A browser across keys and subjects, with its latest fingerprint, packed. Its id is a hash of its first key's.
+# A browser across keys and subjects, with its latest fingerprint, packed, and the key that showed it.
+# Its id is a hash of its first key's.
 BUCKETS = [f"bucket_{number}" for number in range(BUCKET_COUNT)]
-links = table(metadata, "links", "id", id=Text, seen_ms=Number, fingerprint=Bytes, **dict.fromkeys(BUCKETS, Number))
+links = table(
+    metadata, "links", "id", id=Text, seen_ms=Number, shown_by=Text, fingerprint=Bytes, **dict.fromkeys(BUCKETS, Number)
+)
 for column in ("seen_ms", *BUCKETS):
     sa.Index(f"links_by_{column}", links.c[column])
 

@@ -30,8 +30,8 @@ async def rejoin_topics(
     """Decisions and verdicts come again, which fills the audit chains and lowers the same browsers.
 
     Of `changes`, the detector and the trainer must get those that the backup holds, since they may have been behind,
-    and none that it lacks, or they would compare with step-ups that policy does not know. Each removal among the
-    latter goes to `lost`. Running this again after a failure is safe.
+    and none that it lacks, or they would compare with step-ups that policy does not know. Each of the latter that
+    closed access goes to `lost`. Running this again after a failure is safe.
     """
     await kafka.require_stopped([*_REPLAYED, ("detector", Topic.CHANGES), ("trainer", Topic.CHANGES)])
     for reader, topic in _REPLAYED:
@@ -49,7 +49,7 @@ async def rejoin_topics(
             kind, subject = change.WhichOneof("kind"), names.get(change.pseudonym)
             is_capture = kind == "fingerprint_accepted"
             if change.revision > revision:
-                if subject and not is_capture and value not in reported:
+                if subject and not (is_capture or change.browser_removed.key_only) and value not in reported:
                     reported.add(value)
                     lost({"lost": kind, "subject": subject, "browser_id": change.browser_id})
             elif subject or not is_capture:

@@ -125,6 +125,7 @@ class Change(_message.Message):
     FINGERPRINT_ACCEPTED_FIELD_NUMBER: _builtins.int
     BROWSER_REMOVED_FIELD_NUMBER: _builtins.int
     SUBJECT_ERASED_FIELD_NUMBER: _builtins.int
+    BROWSER_LOWERED_FIELD_NUMBER: _builtins.int
     revision: _builtins.int
     pseudonym: _builtins.str
     browser_id: _builtins.str
@@ -135,6 +136,8 @@ class Change(_message.Message):
     def browser_removed(self) -> Global___BrowserRemoved: ...
     @_builtins.property
     def subject_erased(self) -> Global___SubjectErased: ...
+    @_builtins.property
+    def browser_lowered(self) -> Global___BrowserLowered: ...
     def __init__(
         self,
         *,
@@ -145,12 +148,13 @@ class Change(_message.Message):
         fingerprint_accepted: Global___FingerprintAccepted | None = ...,
         browser_removed: Global___BrowserRemoved | None = ...,
         subject_erased: Global___SubjectErased | None = ...,
+        browser_lowered: Global___BrowserLowered | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["browser_removed", b"browser_removed", "fingerprint_accepted", b"fingerprint_accepted", "kind", b"kind", "subject_erased", b"subject_erased"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["browser_lowered", b"browser_lowered", "browser_removed", b"browser_removed", "fingerprint_accepted", b"fingerprint_accepted", "kind", b"kind", "subject_erased", b"subject_erased"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["browser_id", b"browser_id", "browser_removed", b"browser_removed", "fingerprint_accepted", b"fingerprint_accepted", "kind", b"kind", "pseudonym", b"pseudonym", "revision", b"revision", "subject_erased", b"subject_erased", "time_ms", b"time_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["browser_id", b"browser_id", "browser_lowered", b"browser_lowered", "browser_removed", b"browser_removed", "fingerprint_accepted", b"fingerprint_accepted", "kind", b"kind", "pseudonym", b"pseudonym", "revision", b"revision", "subject_erased", b"subject_erased", "time_ms", b"time_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["fingerprint_accepted", "browser_removed", "subject_erased"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["fingerprint_accepted", "browser_removed", "subject_erased", "browser_lowered"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -183,7 +187,29 @@ Global___FingerprintAccepted: _TypeAlias = FingerprintAccepted  # noqa: Y015
 
 @_typing.final
 class BrowserRemoved(_message.Message):
-    """The browser is no longer enrolled, or is enrolled by its key alone."""
+    """The browser's fingerprints no longer count."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEY_ONLY_FIELD_NUMBER: _builtins.int
+    key_only: _builtins.bool
+    """It stays enrolled, by its key alone."""
+    def __init__(
+        self,
+        *,
+        key_only: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["key_only", b"key_only"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BrowserRemoved: _TypeAlias = BrowserRemoved  # noqa: Y015
+
+@_typing.final
+class BrowserLowered(_message.Message):
+    """A verdict now stands against the browser."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -196,7 +222,7 @@ class BrowserRemoved(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___BrowserRemoved: _TypeAlias = BrowserRemoved  # noqa: Y015
+Global___BrowserLowered: _TypeAlias = BrowserLowered  # noqa: Y015
 
 @_typing.final
 class SubjectErased(_message.Message):

@@ -195,3 +195,13 @@ async def test_a_name_that_kenward_has_no_record_of_is_not_stored(kenward):
     record = await kenward.audit_record(decision.id)
     assert (record["subject"], record["address"]) == (None, ADDRESS)
     assert b"passer-by" not in b"".join((await everything(kenward.database)).values())
+
+
+async def test_a_link_that_two_subjects_share_tells_neither_of_the_other(kenward, owner):
+    await kenward.log_in("clerk", kenward.agent(altered(CHROMIUM, timezone=ZONE)), strong=True)
+    assert len(await kenward.database.rows(sa.select(detector.links))) == 1
+    assert ZONE not in repr([one async for one in kenward.admin.export_subject("director")])
+    await kenward.admin.erase_subject("clerk")
+    assert await tables_holding(kenward.database, ZONE) == set()
+    await owner.must("observe")
+    assert len(await kenward.database.rows(sa.select(detector.links))) == 1

@@ -1,10 +1,17 @@
 """Browsers that show no fingerprint: without consent, or where the operator takes none."""
 
-from tests.captures import CHROMIUM, FIREFOX
+import pytest
+
+from tests.captures import CHROMIUM, FIREFOX, altered
 from tests.embedded import error
 from tests.stored import tables_holding
 
 TRUSTED = ("trusted", "enrolled_key")
+
+
+@pytest.fixture(autouse=True)
+async def _by_consent(kenward):
+    await kenward.restart(fingerprints="consent")
 
 
 def key_only(agent):
@@ -63,3 +70,15 @@ async def test_with_fingerprints_off_none_is_taken_and_no_one_is_locked_out(kenw
     assert await kenward.trust(other) == TRUSTED
     assert await captures_stored(kenward) == {"links"}
     assert await tables_holding(kenward.database, "gecko") == set()
+
+
+async def test_a_first_fingerprint_that_is_spoofed_lowers_it(kenward):
+    agent = await kenward.log_in(agent=key_only(kenward.agent()), strong=True)
+    agent.show(altered(CHROMIUM, kenward.agent(FIREFOX).user_agent))
+    await agent.must("renew")
+    assert await kenward.trust(agent) == ("unknown", "verdict_stands")
+
+
+async def test_by_default_a_key_alone_is_refused(kenward, owner):
+    await kenward.restart(fingerprints="always")
+    assert error(await key_only(owner).call("renew")) == (400, "invalid_argument")

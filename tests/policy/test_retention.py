@@ -63,6 +63,8 @@ async def test_old_policies_and_models_go_but_not_those_in_use(kenward):
     await pass_days(kenward, 410)
 
     async def pruned():
-        return [one.revision for one in await kenward.admin.list_policies()] == [revision]
+        return [one.revision for one in await kenward.admin.list_policies()] == [revision, 1]
 
     await eventually(pruned)
+    await kenward.restart()
+    assert (await kenward.admin.get_policy()).revision == revision

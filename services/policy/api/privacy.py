@@ -31,12 +31,16 @@ class PrivacyApi:
     @_admin
     async def export_subject(self, request: wire.ExportSubjectRequest, caller: Caller) -> wire.ExportSubjectResponse:
         subject = existing_subject(await self._parts.replica.sync(), request.subject)
-        if not request.page_token:
+        # The tag shows that the first page was asked for, and so audited.
+        audited = self._parts.secret.tag("export", f"{caller.id} {subject.pseudonym}".encode())
+        if not request.page_token.startswith(audited):
             async with self._parts.writer.write(caller.id) as write:
                 write.audit("export_subject", subject)
         theirs = (partial(_export_from, peer, subject.pseudonym) for peer in self._peers)
-        data, token = await next_page([*sources(self._parts, subject), *theirs], request.page_token)
-        return wire.ExportSubjectResponse(data=data, next_page_token=token)
+        data, token = await next_page(
+            [*sources(self._parts, subject), *theirs], request.page_token.removeprefix(audited)
+        )
+        return wire.ExportSubjectResponse(data=data, next_page_token=token and audited + token)
 
     @_admin
     async def erase_subject(self, request: wire.EraseSubjectRequest, caller: Caller) -> wire.EraseSubjectResponse:

@@ -62,8 +62,8 @@ class Logins:
         self._authenticate = authenticate
         self._clock = parts.runtime.clock
         self._attempts = RateLimit(0.5, 10, self._clock)
-        key = parts.runtime.settings.admin_key
-        self._configured_tag = parts.secret.tag("console key", key.get_secret_value().encode()) if key else None
+        settings = parts.runtime.settings
+        self._configured_tags = set(map(self._tag, settings.accepted("admin_key") if settings.admin_key else ()))
         # A browser sends a cookie to every port of a host, but only under its path. So the pages live under one
         # that another server on localhost cannot guess, and that only a login reveals.
         self.base = f"/{parts.secret.tag('console path', b'', 9)}/"
@@ -72,7 +72,7 @@ class Logins:
         proxies, peer = self._parts.runtime.settings.trusted_proxies, request.scope["client"][0]
         address = client_address(peer, request.headers.getlist("x-forwarded-for"), proxies)
         self._attempts.take(address.packed[:8])  # one IPv6 client has a whole /64
-        caller = await self._authenticate(form.fields.get("key", "").strip())
+        caller = await self._authenticate(key := form.fields.get("key", "").strip())
         if caller is None or caller.scopes.isdisjoint((Scope.ADMIN, Scope.AUDIT)):
             log.warning("console login refused", address=str(address))
             raise Refusal(Cause.KEY_INVALID, "that is not an API key with the scope admin or audit")
@@ -81,7 +81,7 @@ class Logins:
         return Login(
             id=secrets.token_urlsafe(16),
             caller_id=caller.id,
-            key_tag=(caller == _CONFIGURED and self._configured_tag) or "",
+            key_tag=self._tag(key) if caller == _CONFIGURED else "",
             https=form.https,
             start_ms=write.now,
             active_ms=write.now,
@@ -97,7 +97,7 @@ class Logins:
         state = await self._parts.replica.sync()
         if key := state.api_keys.get(login.caller_id):
             caller = state.callers[key.hash]
-        elif login.key_tag == self._configured_tag:
+        elif login.key_tag in self._configured_tags:
             caller = _CONFIGURED
         else:
             return None
@@ -126,6 +126,9 @@ class Logins:
     def keep_nonce(self, nonce: str, response: Response) -> None:
         secure = self._parts.runtime.settings.tls_cert is not None
         response.set_cookie(_NONCE_COOKIE, nonce, secure=secure, httponly=True, samesite="strict")
+
+    def _tag(self, key: str) -> str:
+        return self._parts.secret.tag("console key", key.encode())
 
     def login_csrf(self, nonce: str) -> str:
         return self._parts.secret.tag("console login", nonce.encode())

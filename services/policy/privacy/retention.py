@@ -20,7 +20,9 @@ async def enforce_retention(parts: Parts, chain_key: ChainKey) -> None:
     # The oldest records that remain were decided under the last policy from before them.
     older = policies.alias().c
     in_force = sa.select(sa.func.max(older.revision)).where(older.time_ms < audit_ms - 7 * DAY).scalar_subquery()
-    await parts.database.delete(policies, policies.c.revision < in_force)
+    # Without the last one from the policy file, the next start would take that file for changed, and apply it.
+    from_file = sa.select(sa.func.coalesce(sa.func.max(older.revision), 0)).where(older.from_file).scalar_subquery()
+    await parts.database.delete(policies, policies.c.revision < in_force, policies.c.revision != from_file)
     await _forget_browsers(parts, now - settings.browser_days * DAY)
     await _forget_subjects(parts)
 

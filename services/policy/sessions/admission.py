@@ -85,7 +85,10 @@ class Admission:
         place = place_of(self._secret, request.address)
         if not self._is_recent(proof.nonce):
             raise Refusal(Cause.NONCE_NEEDED, "sign again with this nonce", {"dpop-nonce": self.nonce()})
-        taken = message.capture and self._parts.runtime.settings.fingerprints != "never"
+        when = self._parts.runtime.settings.fingerprints
+        if when == "always" and not message.capture:
+            raise Refusal(Cause.INVALID_ARGUMENT, "capture: this Kenward takes no key without a fingerprint")
+        taken = message.capture and when != "never"
         shown = fingerprint_of(
             self._secret, with_keyed_hashes(message.capture, self._secret.hash_key) if taken else b""
         )

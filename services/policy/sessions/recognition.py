@@ -44,15 +44,20 @@ class Judgement:
         judged = comparisons.keys() == current.keys()
 
         own, comparison = browsers.get(session.browser_id), comparisons.get(session.browser_id)
+        # A browser that was enrolled by its key alone has nothing to be compared with, but may still be spoofed.
+        first = own is not None and own.fingerprint == KEY_ONLY
+        if first:
+            judged = bool(self._answer.model_version)
+        fits = judged if first else comparison is not None and comparison.likeness in _ACCEPTED
         changed = not own or shown.digest != own.fingerprint
         # The time since a browser was seen excuses change, so a change that went unjudged must not use it up.
         if own and (judged or not changed):
             write.put(own := replace(own, seen_ms=write.now))
         if judged and changed and lowering(write.state.policy, self._answer):
             pass_verdict(write, subject, session.browser_id, session.browser_name, self._answer, metrics)
-        elif own and comparison and changed and not own.verdict and comparison.likeness in _ACCEPTED:
+        elif own and fits and changed and not own.verdict:
             accept_fingerprint(write, subject, replace(own, name=session.browser_name), shown)
-        if comparisons or self._answer.findings:
+        if comparisons or self._answer.findings or (first and judged):
             write.audit("judge_fingerprint", subject, self._answer, session_id=session.id)
 
         # While the detector is down, an unchanged fingerprint keeps what it had.
@@ -71,26 +76,25 @@ class Judgement:
         return bool(self._asked.browsers) and not self._answer.comparisons
 
 
-class NothingToCompare:
-    """For a browser that shows only its key, or was enrolled by that alone. The detector is not asked.
+class KeyAlone:
+    """In place of a judgement, for a browser that shows no fingerprint.
 
-    Unless the operator has turned fingerprints off, one that was enrolled with a fingerprint cannot drop it without
+    Unless the operator has turned fingerprints `off`, one that was enrolled with a fingerprint cannot drop it without
     a step-up, or a copied profile would simply show none.
     """
 
-    def __init__(self, key_only: bool, shown: Fingerprint) -> None:
-        self._key_only = key_only
-        self.is_empty = not (key_only or shown.capture)
+    def __init__(self, off: bool) -> None:
+        self._off = off
+        self.is_empty = not off
 
     def apply(self, write: Write, subject: Subject, session: Session, shown: Fingerprint, metrics: Metrics) -> Session:
         own = write.state.browsers_of(subject.id).get(session.browser_id)
-        if own and own.enrolled and (self._key_only or own.fingerprint == KEY_ONLY):
+        if own and own.enrolled and (self._off or own.fingerprint == KEY_ONLY):
             write.put(own := replace(own, seen_ms=write.now))
-            if own.fingerprint != shown.digest and not own.verdict:
+            if own.fingerprint != KEY_ONLY:
                 accept_fingerprint(write, subject, own, shown)
-                write.audit("add_fingerprint" if shown.capture else "drop_fingerprint", subject, browser_id=own.id)
-            return replace(session, fingerprint=shown.digest, judged=True, resembles="")
-        return replace(session, fingerprint=shown.digest, judged=self._key_only, resembles="")
+                write.audit("drop_fingerprint", subject, browser_id=own.id)
+        return replace(session, fingerprint=shown.digest, judged=self._off, resembles="")
 
 
 class Recogniser:
@@ -100,13 +104,10 @@ class Recogniser:
         self._stub = DetectorServiceStub(detector.channel)
         self._metrics = metrics
 
-    async def judge(
-        self, state: State, subject: Subject, browser_id: str, shown: Fingerprint
-    ) -> Judgement | NothingToCompare:
+    async def judge(self, state: State, subject: Subject, browser_id: str, shown: Fingerprint) -> Judgement | KeyAlone:
         """Never fails: without the detector, the judgement is empty."""
-        own = state.browsers_of(subject.id).get(browser_id)
-        if not shown.capture or (own and own.fingerprint == KEY_ONLY):
-            return NothingToCompare(self._key_only, shown)
+        if not shown.capture:
+            return KeyAlone(self._key_only)
         asked = wire.IdentifyRequest(
             pseudonym=subject.pseudonym,
             capture=shown.capture,

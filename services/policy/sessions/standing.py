@@ -50,7 +50,7 @@ def accept_fingerprint(write: Write, subject: Subject, browser: Browser, shown: 
         change.fingerprint_accepted.step_up_revision = browser.step_up_revision
         change.fingerprint_accepted.capture = shown.capture
     else:
-        change.browser_removed.SetInParent()
+        change.browser_removed.key_only = True
 
 
 def forget_browser(write: Write, subject: Subject, browser: Browser) -> None:
@@ -78,6 +78,7 @@ def pass_verdict(
             write.remove(forgotten)
     summary = "".join(filter(str.isprintable, finding.summary))[:500]
     write.put(replace(browser, verdict=summary or "The detector lowered this browser."))
+    write.announce(subject, browser_id).browser_lowered.SetInParent()
     write.audit("verdict", subject, assessment, browser_id=browser_id, kind=finding.kind)
     metrics.verdicts.labels(finding.kind).inc()
 

@@ -165,7 +165,9 @@ async def test_a_dump_restores_to_the_same_decisions_and_a_whole_audit_log(clust
     await pg("dropdb", f"--maintenance-db={stack.backing.postgres.url()}", stack.database)
     await pg("createdb", f"--maintenance-db={stack.backing.postgres.url()}", stack.database)
     await pg("pg_restore", "--single-transaction", "--no-owner", f"--dbname={url}", dump)
-    _, [removal, result] = await operator("restore")
+    _, [*closings, result] = await operator("restore")
+    lowering, removal = sorted(closings, key=lambda one: one["lost"])
+    assert lowering["lost"] == "browser_lowered"
     assert removal == {"lost": "browser_removed", "subject": "leaver", "browser_id": leaver.browser_id}
     assert result["backup_revision"] < lost < result["revision"]
     await asyncio.to_thread(start_all, stack.of("policy", "detector", "collector"))

@@ -109,7 +109,16 @@ def upgrade() -> None:
         capture=Bytes,
     )
     buckets = [f"bucket_{number}" for number in range(7)]
-    table(schema, "links", "id", id=Text, seen_ms=Number, fingerprint=Bytes, **dict.fromkeys(buckets, Number))
+    table(
+        schema,
+        "links",
+        "id",
+        id=Text,
+        seen_ms=Number,
+        shown_by=Text,
+        fingerprint=Bytes,
+        **dict.fromkeys(buckets, Number),
+    )
     table(schema, "linked_keys", "browser_id", browser_id=Text, link_id=Text, seen_ms=Number, digest=Number)
     table(schema, "attempts", "browser_id pseudonym", browser_id=Text, pseudonym=Text, link_id=Text, time_ms=Number)
     table(
