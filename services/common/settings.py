@@ -125,6 +125,14 @@ class Settings(BaseSettings):
         "always", description="When the agent takes them: `always`, after `consent`, or `never` (key only)"
     )
 
+    behaviour: Literal["always", "consent", "never"] = Field(
+        "never", description="When movement, typing and usage are watched: `always`, after `consent`, or `never`"
+    )
+    false_alarm_hours: float = Field(
+        40, ge=0.01, description="Behaviour may ask a subject for one needless step-up in this many hours of use"
+    )
+    profile_days: int = Field(180, ge=1, description="A behaviour profile is forgotten when unused for this long")
+
     token_seconds: int = Field(120, ge=5, le=3600, description="A token's life")
     idle_minutes: int = Field(30, ge=1, description="A session ends after this long without a check")
     session_hours: int = Field(12, ge=1, le=168, description="A session ends this long after it opened")

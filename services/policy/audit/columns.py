@@ -1,8 +1,8 @@
 """The copies of a record's fields that the audit log is searched by."""
 
-import hashlib
 from typing import Any
 
+from ...common.accesses import resource_key
 from ...v1.audit_pb2 import AuditRecord
 
 # In place of an effect.
@@ -22,9 +22,3 @@ def columns_of(data: bytes) -> dict[str, Any]:
         "reason": reason,
         "resource": resource,
     }
-
-
-def resource_key(resource_type: str, resource_id: str) -> int:
-    """An id may be long, or hold what a text column cannot."""
-    named = f"{len(resource_type)} {resource_type}{resource_id}".encode()
-    return int.from_bytes(hashlib.blake2b(named, digest_size=8).digest(), signed=True)

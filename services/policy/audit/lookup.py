@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from google.protobuf.json_format import MessageToDict
 
+from ...common.accesses import resource_key
 from ...common.store import Database
 from ...v1.audit_pb2 import AuditRecord
 from ..root_secret import RootSecret
 from ..rule.terms import Effect, Reason, Trust
 from ..tables import UNUSUAL, audit_records, subjects, token_keys
 from .chain import record_id
-from .columns import A_CHANGE, resource_key
+from .columns import A_CHANGE
 from .sealing import STRANGER, Sealer
 
 _ROW = audit_records.c

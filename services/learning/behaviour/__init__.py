@@ -1,0 +1,1 @@
+"""How a subject moves, types and reads, and whether a session does the same."""

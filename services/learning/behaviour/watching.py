@@ -1,0 +1,70 @@
+"""From a session's samples to an alarm, and to what its subject's profile may learn."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from .terms import Arrays, Events, Input, Samples, Sense
+
+_MOST_PENDING = 256
+# What follows a step-up is the subject's, however it looks.
+TAUGHT_MINUTES = 2
+
+
+def threshold(sense: Sense, false_alarm_hours: float) -> float:
+    """A sum that restarts at zero takes 2 ** threshold of the subject's own samples to get there, on average.
+
+    Every kind of input has an equal share of the budget.
+    """
+    return math.log2(sense.samples_an_hour * false_alarm_hours * len(Input))
+
+
+@dataclass
+class Watch:
+    """One kind of input in one session: Page's cumulative sum of the evidence against it."""
+
+    bits: float = 0.0
+    # The samples since the sum was last zero. They are learned only once it is again.
+    pending: Samples = field(default_factory=lambda: np.zeros((0, 0), np.float32))
+    carried: Arrays = field(default_factory=dict)
+    # How many more samples are learned without being judged.
+    taught: int = 0
+
+    def follow(
+        self, sense: Sense, subject: str, profile: Arrays, events: Events, trusted: bool, false_alarm_hours: float
+    ) -> tuple[Arrays, tuple[str, ...] | None]:
+        """Gives the profile, and at an alarm, what was unusual."""
+        samples, self.carried = sense.cut(self.carried, events)
+        if trusted and self.taught and len(samples):
+            profile = sense.learn(subject, profile, samples[: self.taught])
+            samples, self.taught = samples[self.taught :], max(0, self.taught - len(samples))
+        return self.weigh(sense, subject, profile, samples, trusted, false_alarm_hours)
+
+    def weigh(
+        self, sense: Sense, subject: str, profile: Arrays, samples: Samples, trusted: bool, false_alarm_hours: float
+    ) -> tuple[Arrays, tuple[str, ...] | None]:
+        """Scores first, and learns afterwards."""
+        if not len(samples):
+            return profile, None
+        opinion, limit = sense.judge(subject, profile, samples), threshold(sense, false_alarm_hours)
+        waiting = np.concatenate([self.pending, samples]) if len(self.pending) else samples
+        cleared = 0
+        for place, bits in enumerate(opinion.bits if opinion else np.zeros(len(samples)), len(self.pending) + 1):
+            self.bits = max(0.0, self.bits + float(bits))
+            if self.bits >= limit:
+                self.pending = waiting[cleared:][-_MOST_PENDING:]
+                whole = sense.judge(subject, profile, self.pending)
+                return profile, whole.unusual if whole else ()
+            if not self.bits:
+                cleared = place
+        self.pending = waiting[cleared:][-_MOST_PENDING:]
+        return sense.learn(subject, profile, waiting[:cleared]) if trusted and cleared else profile, None
+
+    def step_up(self, sense: Sense, subject: str, profile: Arrays, answers_alarm: bool) -> Arrays:
+        """Clears the evidence. If the step-up answers this alarm, what caused it was the subject's after all."""
+        if answers_alarm and len(self.pending):
+            profile = sense.learn(subject, profile, self.pending)
+        self.bits, self.pending, self.carried = 0.0, self.pending[:0], {}
+        self.taught = math.ceil(sense.samples_an_hour * TAUGHT_MINUTES / 60)
+        return profile
