@@ -3,6 +3,7 @@
 import json
 import time
 import uuid
+from base64 import b64encode
 from pathlib import Path
 
 import httpx
@@ -10,7 +11,11 @@ from joserfc import jwt
 from joserfc.jwk import ECKey
 
 from kenward.common.proofs import digest
+from kenward.common.windows import WINDOW_BYTES
+from kenward.v1.behaviour_pb2 import Window
 from tests.captures import CHROMIUM
+
+WINDOW_MS = 10_000
 
 
 class SimulatedAgent:
@@ -24,6 +29,7 @@ class SimulatedAgent:
         self.token = self.nonce = self.observation_pass = ""
         self.trust = None
         self._http = http
+        self._last_event_ms = {}
 
     def show(self, capture):
         """From now on, shows this capture (a path, JSON or a dict) and its user agent."""
@@ -83,3 +89,30 @@ class SimulatedAgent:
         response = await self.call(call, **fields)
         assert response.is_success, response.text
         return response.json()
+
+    async def send_window(self, data):
+        body = json.dumps({"window": b64encode(data).decode()}).encode()
+        return await self.send("observe", body, self.proof("observe", body))
+
+    async def behave(self, pointer=(), touch=(), keys=()):
+        """Sends rows as `Input` describes them, ten seconds to a window, and gives the responses.
+
+        Nothing is lost: a window ends early when it is full. Times that start again follow a pause of ten seconds.
+        """
+        lists = {"pointer": pointer, "touch": touch, "keys": keys}
+        events = sorted(((name, row) for name, rows in lists.items() for row in rows), key=lambda event: event[1][0])
+        windows, ends_ms, places = [], float("-inf"), {}
+        for name, (time_ms, kind, *rest) in events:
+            # The largest event takes 30 bytes.
+            if time_ms >= ends_ms or windows[-1].ByteSize() > WINDOW_BYTES - 40:
+                windows.append(Window())
+                ends_ms, places = time_ms + WINDOW_MS, {}
+            if name == "touch":
+                rest[2] *= 100
+            now, *rest = (round(float(number)) for number in (time_ms, *rest))
+            if name != "keys":
+                (x, y), places[name] = places.get(name, (0, 0)), rest[:2]
+                rest[:2] = rest[0] - x, rest[1] - y
+            gap, self._last_event_ms[name] = now - self._last_event_ms.get(name, now), now
+            getattr(windows[-1], name).extend([gap if gap >= 0 else WINDOW_MS, int(kind), *rest])
+        return [await self.send_window(window.SerializeToString()) for window in windows]

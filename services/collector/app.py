@@ -21,6 +21,7 @@ from ..common.proofs import MOUNT, verify_proof
 from ..common.rates import RateLimit
 from ..common.rpc_client import Peer
 from ..common.runtime import Runtime
+from ..common.windows import WIDTHS
 from ..v1 import browser_pb2 as wire
 from ..v1.browser_pb2_grpc import BrowserServiceStub
 from ..v1.events_pb2 import Observation
@@ -30,6 +31,8 @@ from .assets import ASSETS, Asset
 log = structlog.get_logger(__name__)
 
 _OBSERVATION_BURST = 30
+# Four visible tabs, each with a window every ten seconds.
+_LEAST_WINDOW_RATE = 0.4
 _HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
 
 
@@ -44,7 +47,8 @@ class Collector:
         self._assets = {name: Asset(*source, settings) for name, source in ASSETS.items()}
         self._reader = ObservationReader(policy, self._origins)
         self._by_address = RateLimit(settings.rate_limit, 2 * settings.rate_limit, runtime.clock)
-        self._by_subject = RateLimit(settings.observation_rate, _OBSERVATION_BURST, runtime.clock)
+        self._captures = RateLimit(settings.observation_rate, _OBSERVATION_BURST, runtime.clock)
+        self._windows = RateLimit(max(settings.observation_rate, _LEAST_WINDOW_RATE), _OBSERVATION_BURST, runtime.clock)
         self._observed: FIFOCache[str, bool] = FIFOCache(200_000)
         self._warned_of_proxy = False
         stub = BrowserServiceStub(policy.channel)
@@ -121,8 +125,6 @@ class Collector:
         return response
 
     async def _observe(self, headers: Headers, proof: str, body: bytes) -> Response:
-        if self._runtime.settings.fingerprints == "never":
-            raise Refusal(Cause.INVALID_ARGUMENT, "this Kenward takes no fingerprints")
         # Not in Authorization, which a login proxy in front of the app overwrites.
         observation = Observation(
             observation_pass=headers.get("kenward-pass", ""),
@@ -132,14 +134,22 @@ class Collector:
             headers=telling_headers(headers),
         )
         signed = await self._reader.read(observation)
+        settings, window = self._runtime.settings, signed.window
+        if window is None and settings.fingerprints == "never":
+            raise Refusal(Cause.INVALID_ARGUMENT, "this Kenward takes no fingerprints")
+        if window is not None and settings.behaviour == "never":
+            raise Refusal(Cause.INVALID_ARGUMENT, "this Kenward takes no windows of behaviour")
         # Another collector would accept a replay, and the detector would then store nothing new.
         if signed.id in self._observed:
             raise Refusal(Cause.PROOF_USED, "this key proof was used before")
         # A browser with no enrolled key must not use up the owner's share.
         source = signed.source
-        self._by_subject.take((source.pseudonym, source.browser_id if source.step_up_revision else ""))
-        message = Message(source.pseudonym, observation.SerializeToString())
-        await self._runtime.bus.publish(Topic.OBSERVATIONS, [message])
+        allowance = self._captures if window is None else self._windows
+        allowance.take((source.pseudonym, source.browser_id if source.step_up_revision else ""))
+        # An empty window is sent only so that the network cannot tell when there was input.
+        if window is None or any(getattr(window, name) for name in WIDTHS):
+            message = Message(source.pseudonym, observation.SerializeToString())
+            await self._runtime.bus.publish(Topic.OBSERVATIONS, [message])
         self._observed[signed.id] = True
         return JSONResponse({}, 202, _HEADERS)
 

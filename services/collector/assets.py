@@ -28,7 +28,7 @@ class Asset:
         except FileNotFoundError:
             raise BadInput("the agent is not built in this checkout; run `make install`") from None
         if path == _AGENT:
-            told = orjson.dumps({"fingerprints": settings.fingerprints})
+            told = orjson.dumps({"fingerprints": settings.fingerprints, "behaviour": settings.behaviour})
             self._plain = b"((kenwardSettings)=>{%b})(%b);\n" % (self._plain, told)
         self._compressed = gzip.compress(self._plain)
         self._media_type = media_type

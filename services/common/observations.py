@@ -7,6 +7,7 @@ import orjson
 from cachetools import LRUCache
 from joserfc.jwk import OKPKey
 
+from ..v1.behaviour_pb2 import Window
 from ..v1.browser_pb2 import GetPublicKeyRequest
 from ..v1.browser_pb2_grpc import KeyServiceStub
 from ..v1.events_pb2 import Observation
@@ -27,14 +28,16 @@ class ObservationPass(Statement, frozen=True):
     session_id: str
     step_up_revision: int
     expires_ms: int
+    trusted: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class SignedObservation:
     id: str
     source: ObservationPass
-    capture: bytes
+    capture: bytes  # empty for a window
     received_ms: int
+    window: Window | None
 
 
 class ObservationReader:
@@ -54,10 +57,8 @@ class ObservationReader:
         proof = verify_proof(observation.proof, observation.body, "observe", self._origins, text)
         if proof.browser_id != source.browser_id:
             raise Refusal(Cause.PASS_INVALID, "the pass was issued to another key")
-        capture = read_agent_message(observation.body, observation.headers).capture
-        if not capture:
-            raise Refusal(Cause.INVALID_ARGUMENT, "capture: an observation needs one")
-        return SignedObservation(proof.id, source, capture, observation.received_ms)
+        message = read_agent_message(observation.body, observation.headers, observed=True)
+        return SignedObservation(proof.id, source, message.capture, observation.received_ms, message.window)
 
     async def _read_pass(self, text: str) -> ObservationPass:
         try:
