@@ -67,4 +67,4 @@ def _marks(codes: _Codes, one_in: int) -> NDArray[np.uint32]:
     marks = (hashes >> 32).astype(np.uint32)
     chosen = marks % one_in == 0
     varied = np.count_nonzero(np.diff(np.sort(runs[chosen]), prepend=np.uint64(0)), axis=1) >= _LEAST_VARIED
-    return marks[chosen].compress(varied)
+    return np.asarray(marks[chosen].compress(varied))

@@ -43,7 +43,7 @@ def scripted(habit: Arrays, recent: Arrays, events: Events, may_learn: bool) -> 
 def moves_in(events: Events) -> Events:
     """The time, x and y of each move that has sound numbers."""
     moves = events[events[:, 1] == Motion.MOVE][:, [0, 2, 3]]
-    return moves.compress((np.abs(moves) < (2.0**45, 2.0**24, 2.0**24)).all(axis=1), axis=0)
+    return np.asarray(moves.compress((np.abs(moves) < (2.0**45, 2.0**24, 2.0**24)).all(axis=1), axis=0))
 
 
 def oblique(steps: NDArray[np.float64]) -> NDArray[np.bool_]:

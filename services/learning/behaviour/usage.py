@@ -149,7 +149,7 @@ def _hours(profile: Arrays) -> _Floats:
 
 
 def _idf(own: _Floats, others: _Floats) -> _Floats:
-    return np.power(1 - np.log((own + others) / 2 + _RARE), _IDF_POWER)
+    return np.asarray(np.power(1 - np.log((own + others) / 2 + _RARE), _IDF_POWER))
 
 
 def _log_ratio(own: _Floats, others: _Floats) -> _Floats:
