@@ -1,0 +1,68 @@
+"""From samples to the numbers that are compared: a fixed expansion, and the trainer's encoder if there is one."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from .measures import ABSENT, Numbers
+from .terms import Arrays, Samples
+
+# In standard deviations. It is also the box that random inputs are drawn from.
+REACH = 4.0
+_WAVES, _WAVELENGTH = 192, 1.5
+_KNOTS = (-1.0, 0.0, 1.0)
+
+
+class Scale(NamedTuple):
+    centre: Numbers
+    spread: Numbers
+
+    @classmethod
+    def of(cls, samples: Samples) -> "Scale":
+        known = samples != ABSENT
+        counts = np.maximum(known.sum(0), 1).astype(np.float32)
+        centre = (samples * known).sum(0) / counts
+        return cls(centre, np.sqrt((((samples - centre) * known) ** 2).sum(0) / counts) + 0.02)
+
+    def apply(self, samples: Samples) -> Samples:
+        return np.asarray(np.clip((samples - self.centre) / self.spread, -REACH, REACH) * (samples != ABSENT))
+
+    def from_unit(self, unit: Numbers) -> Samples:
+        return np.asarray(self.centre + self.spread * REACH * (2 * unit - 1), np.float32)
+
+    def to_unit(self, samples: Samples) -> Numbers:
+        return np.asarray((self.apply(samples) / REACH + 1) / 2)
+
+    def uniform(self, count: int, random: Generator) -> Samples:
+        return self.from_unit(random.random((count, len(self.centre))))
+
+
+def beta(means: Numbers, count: int, random: Generator) -> Samples:
+    """Zhao, Asghar and Kaafar's defence: each input leans away from its mean over genuine rows."""
+    drawn = random.beta(np.abs(0.5 - means) + 0.5, 0.5, (count, len(means)))
+    return np.where(means <= 0.5, drawn, 1 - drawn).astype(np.float32)
+
+
+@cache
+def _waves(width: int) -> tuple[Numbers, Numbers]:
+    random = np.random.default_rng(width)
+    chosen = random.random((width, _WAVES)).argsort(0) < 3
+    weights = random.normal(0, 1 / _WAVELENGTH, chosen.shape) * chosen
+    return weights.astype(np.float32), random.uniform(0, 2 * np.pi, _WAVES).astype(np.float32)
+
+
+def expand(scaled: Samples) -> Samples:
+    """Averaged over samples, these describe the shape of each feature's distribution, and of random triples'."""
+    weights, phases = _waves(scaled.shape[1])
+    bumps = (np.exp(-2 * (scaled - knot) ** 2) for knot in _KNOTS)
+    return np.hstack([scaled / 2, *bumps, np.cos(scaled @ weights + phases)])
+
+
+def encode(encoder: Arrays, samples: Samples) -> Samples:
+    """trainer/encoders.py fits the same layers."""
+    values = Scale(encoder["centre"], encoder["spread"]).apply(samples)
+    for layer in "01":
+        values = np.maximum(values @ encoder[f"weight{layer}"] + encoder[f"bias{layer}"], 0)
+    return np.asarray(values @ encoder["weight2"] + encoder["bias2"])
