@@ -71,6 +71,8 @@ export class Collector {
       body,
       headers,
       signal: deadline.signal,
+      // A window is never sent again, so it must outlive the page.
+      keepalive: "window" in fields,
       // A page's own `no-referrer` policy could make the request say `Origin: null`.
       referrerPolicy: "strict-origin",
     }).catch(() => {

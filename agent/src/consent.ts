@@ -1,10 +1,15 @@
+type Setting = "always" | "consent" | "never";
+
 /** The collector wraps the bundle in a function that is given these. */
-declare const kenwardSettings: { fingerprints: "always" | "consent" | "never" };
+declare const kenwardSettings: { fingerprints: Setting; behaviour: Setting };
 
 const NAME = "kenward.consent";
 
-/** What the user has agreed to. It is kept in localStorage, since a renewal page runs none of the app's script. */
-export class Consent {
+/**
+ * What the user has agreed to. It is kept in localStorage, since a renewal page runs none of the app's script.
+ * It sends `change` when this page sets it.
+ */
+export class Consent extends EventTarget {
   private unstored = false;
 
   get given(): boolean {
@@ -22,9 +27,22 @@ export class Consent {
     } catch {
       this.unstored = value;
     }
+    this.dispatchEvent(new Event("change"));
   }
 
   get fingerprints(): boolean {
-    return kenwardSettings.fingerprints === "always" || (kenwardSettings.fingerprints === "consent" && this.given);
+    return this.allows(kenwardSettings.fingerprints);
+  }
+
+  get behaviour(): boolean {
+    return this.allows(kenwardSettings.behaviour);
+  }
+
+  get behaviourOffered(): boolean {
+    return kenwardSettings.behaviour !== "never";
+  }
+
+  private allows(setting: Setting): boolean {
+    return setting === "always" || (setting === "consent" && this.given);
   }
 }

@@ -1,4 +1,5 @@
 import { Kenward } from "./api";
+import { watchBehaviour } from "./behaviour";
 import { endChain, renewAndResume } from "./resume";
 import { Schedule } from "./schedule";
 import { Session } from "./session";
@@ -19,6 +20,8 @@ function start(page: DOMStringMap): void {
   window.kenward = new Kenward(session, schedule, schedule.start());
   // A lost observation needs no retry: the next renewal carries the same fingerprint.
   addEventListener("focus", () => session.observe().catch(() => undefined));
+  // Frames would each send windows of their own.
+  if (session.consent.behaviourOffered && window === top) watchBehaviour(session);
 }
 
 // `window.kenward` alone would also find an element with that id.

@@ -80,6 +80,13 @@ export class Session extends EventTarget {
     });
   }
 
+  /** `take` is called at the last moment, so that the window and the pass are of one session. */
+  async sendWindow(take: () => string | undefined): Promise<void> {
+    const key = await this.key.current();
+    const window = take();
+    if (window && this.token) await this.collector.observe(key, this.token.reply.pass, { window });
+  }
+
   /** The slow part is done before the turn is taken, so that no other tab waits for it. */
   private async prepare(): Promise<Send> {
     if (!isSecureContext) throw new KenwardError("insecure_context", "Kenward needs HTTPS, or localhost.");

@@ -21,6 +21,7 @@ class Exchange:
     headers: dict[str, str]
     body: bytes
     status: int
+    size: int  # of the request and the response, with their headers as HTTP/1.1 writes them
 
 
 @dataclass
@@ -77,7 +78,10 @@ def relaying(upstream: str, origin: str = "http://127.0.0.1:0") -> Iterator[Rela
             headers = {name.lower(): value for name, value in self.headers.items()}
             body = self.rfile.read(int(headers.get("content-length", 0)))
             status, answer_headers, content = relay.answer(self.command, self.path, headers, body)
-            relay.log.append(Exchange(self.command, self.path, headers, body, status))
+            lines = [self.requestline, f"HTTP/1.1 {status} {self.responses[status][0]}", "", ""]
+            lines += map(": ".join, [*headers.items(), *answer_headers])
+            size = sum(len(line) + 2 for line in lines) + len(body) + len(content)
+            relay.log.append(Exchange(self.command, self.path, headers, body, status, size))
             # A browser that navigates away drops its connections.
             with suppress(ConnectionError):
                 self.send_response_only(status)

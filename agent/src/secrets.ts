@@ -1,0 +1,98 @@
+const IGNORE = "data-kenward-ignore";
+const SECRET_PURPOSE = /password|one-time-code|\bcc-/i;
+const SECRET_NAME =
+  /pass(w|code|phrase)|pwd|secret|card.?n(um|o)|^(pass|code)$|(^|[^a-z])(pin|t?otp|cv[cv]|csc)([^a-z]|$)/i;
+// Besides custom elements, only these can have a shadow root.
+const HOSTS = /^(article|aside|blockquote|div|footer|h[1-6]|header|main|nav|p|section|span)$/;
+
+/** Knows where input would give a secret away. In doubt, it would. */
+export class Secrets {
+  // A "show password" button changes the field's type, or swaps it for a text field of the same name.
+  private readonly fields = new WeakSet<Node>();
+  private readonly names = new Set<string>();
+  private readonly observer = new MutationObserver((changes) => this.note(changes));
+  private last?: { focus: Element | null; secret: boolean; mayBeHost: boolean };
+
+  constructor(signal: AbortSignal) {
+    this.watch(document);
+    signal.addEventListener("abort", () => this.observer.disconnect());
+  }
+
+  /** It looks at the page again only when something has changed, since it runs at every key. */
+  haveFocus(typing = false): boolean {
+    // Between two elements of one shadow root, no `focusin` reaches the window.
+    let focus = document.activeElement;
+    while (focus?.shadowRoot?.activeElement) focus = focus.shadowRoot.activeElement;
+    if (this.last?.focus !== focus) {
+      const root = focus?.getRootNode();
+      if (root instanceof ShadowRoot) this.watch(root);
+      this.last = { focus, secret: this.surround(focus), mayBeHost: mayBeClosedHost(focus) };
+    }
+    if (this.last.secret || !this.last.mayBeHost) return this.last.secret;
+    // A field in a closed shadow root shows only as its host, which then has the focus but not `:focus-visible`.
+    // So has an element with a tabindex that was clicked, until a key is pressed.
+    const clicked = !typing && focus!.hasAttribute("tabindex") && !focus!.localName.includes("-");
+    return !clicked && !focus!.matches(":focus-visible");
+  }
+
+  /** A press may be on a "show password" button, and the document's observer sees into no shadow root. */
+  beforePress(event: Event): void {
+    for (const node of event.composedPath()) if (node instanceof ShadowRoot) this.watch(node);
+    this.watch(document);
+    this.last = undefined;
+  }
+
+  /** A form with a secret field counts whole, since its buttons may be a PIN pad. */
+  surround(element: Element | null): boolean {
+    for (let node: Node | null = element; node instanceof Node; node = parentOf(node)) {
+      if (node instanceof HTMLFormElement) {
+        // A form's fields hide its members of the same name.
+        if (Element.prototype.hasAttribute.call(node, IGNORE)) return true;
+        const inputs = Element.prototype.querySelectorAll.call(node, "input");
+        for (const input of inputs) if (this.isSecret(input as HTMLInputElement)) return true;
+      } else if (node instanceof Element && node.hasAttribute(IGNORE)) return true;
+    }
+    return element instanceof HTMLInputElement && (this.isSecret(element) || isMasked(element));
+  }
+
+  private isSecret(input: HTMLInputElement): boolean {
+    if (input.type === "password") this.remember(input);
+    if (this.fields.has(input) || SECRET_PURPOSE.test(input.getAttribute("autocomplete") ?? "")) return true;
+    const names = input.type === "hidden" ? [] : [input.name, input.id];
+    return names.some((name) => this.names.has(name) || SECRET_NAME.test(name));
+  }
+
+  private watch(root: Document | ShadowRoot): void {
+    const attributeFilter = ["type", "autocomplete", IGNORE];
+    this.observer.observe(root, { subtree: true, attributeFilter, attributeOldValue: true });
+    root.querySelectorAll<HTMLInputElement>("input[type=password]").forEach((input) => this.remember(input));
+  }
+
+  private note(changes: MutationRecord[]): void {
+    this.last = undefined;
+    for (const { target, oldValue } of changes) {
+      if (oldValue?.toLowerCase() === "password") this.remember(target as HTMLInputElement);
+    }
+  }
+
+  private remember(input: HTMLInputElement): void {
+    this.fields.add(input);
+    for (const name of [input.name, input.id]) if (name) this.names.add(name);
+  }
+}
+
+/** As the page is drawn: through slots, and out of shadow roots. */
+function parentOf(node: Node): Node | null {
+  if (node instanceof ShadowRoot) return node.host;
+  if (node instanceof HTMLFormElement) return Reflect.get(Node.prototype, "parentNode", node);
+  return (node instanceof Element && node.assignedSlot) || node.parentNode;
+}
+
+function isMasked(input: HTMLInputElement): boolean {
+  return !["", "none"].includes(getComputedStyle(input).getPropertyValue("-webkit-text-security"));
+}
+
+function mayBeClosedHost(element: Element | null): boolean {
+  const name = String(element?.localName);
+  return (name.includes("-") || HOSTS.test(name)) && !element!.shadowRoot;
+}
