@@ -35,8 +35,8 @@ test-system: install ## Run the tests that need real programs (see `make tools`)
 bench: install tools ## Measure, and write build/bench/results.json
 	$(BIN)/python -m benchmarks
 
-evaluate: install $(TRAFFIC) ## Measure the networks' accuracy; needs LAB=fingerprintjs2_lab.jsonl
-	$(BIN)/python -m benchmarks.evaluation $(DATASETS)
+evaluate: install $(if $(LAB),$(TRAFFIC)) ## Measure accuracy; needs LAB=fingerprintjs2_lab.jsonl, BEHAVIOUR=FOLDER or both
+	$(BIN)/python -m benchmarks.evaluation $(if $(LAB),$(DATASETS)) $(if $(BEHAVIOUR),--behaviour "$(BEHAVIOUR)")
 
 starter: install $(TRAFFIC) ## Train the model that ships in the wheel; needs LAB too
 	$(BIN)/python -m scripts.starter $(DATASETS)

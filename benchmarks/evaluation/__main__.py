@@ -1,9 +1,10 @@
-"""`make evaluate`: prints the tables of docs/evaluation.md, and writes every run to build/evaluate/."""
+"""`make evaluate`: prints the tables of docs/evaluation.md and docs/behaviour-evaluation.md, and keeps them in build/."""
 
 import argparse
 import json
 import os
 from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
 from pathlib import Path
 
 import torch
@@ -11,20 +12,35 @@ import torch
 from . import detection, paper
 
 EXPERIMENTS = {"detection": detection, "paper": paper}
+BEHAVIOUR = ["pointer", "touch", "keys", "usage", "scripted"]
 OUTPUT = Path("build/evaluate")
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("lab", type=Path, help="fingerprintjs2_lab.jsonl")
-parser.add_argument("traffic", type=Path, help="user-agents.json")
-parser.add_argument("--only", choices=EXPERIMENTS)
+parser.add_argument("lab", type=Path, nargs="?", help="fingerprintjs2_lab.jsonl")
+parser.add_argument("traffic", type=Path, nargs="?", help="user-agents.json")
+parser.add_argument("--behaviour", type=Path, help="the folder of the behaviour sets")
+parser.add_argument("--only", choices=[*EXPERIMENTS, *BEHAVIOUR])
 parser.add_argument("--seeds", type=int, default=5)
 parser.add_argument("--jobs", type=int, default=os.cpu_count())
 options = parser.parse_args()
+possible = [*(EXPERIMENTS if options.traffic else ()), *(BEHAVIOUR if options.behaviour else ())]
+if not (chosen := [name for name in possible if options.only in (None, name)]):
+    parser.error("give the data to evaluate on; for make, set LAB, BEHAVIOUR or both")
+if options.behaviour and not options.behaviour.is_dir():
+    parser.error(f"{options.behaviour} is not a folder")
 
 torch.set_num_threads(1)
 OUTPUT.mkdir(parents=True, exist_ok=True)
 with ProcessPoolExecutor(options.jobs) as pool:
-    for name in [options.only] if options.only else EXPERIMENTS:
+    reports = {
+        name: pool.submit(import_module(f".{name}", __package__).report, options.behaviour)
+        for name in chosen
+        if name in BEHAVIOUR
+    }
+    for name, report in reports.items():
+        (OUTPUT / f"{name}.md").write_text(report.result() + "\n")
+        print(report.result(), end="\n\n", flush=True)
+    for name in (name for name in chosen if name in EXPERIMENTS):
         experiment = EXPERIMENTS[name]
         trials = experiment.trials(range(options.seeds))
         futures = [pool.submit(experiment.run, options.lab, options.traffic, trial) for trial in trials]

@@ -13,6 +13,7 @@ from ..learning.behaviour.terms import Arrays, Input, Samples
 
 _HIDDEN, _OUTPUT, _RUNS, _NOISE_RUNS = 160, 64, 96, 4
 _RATE, _DECAY, _JITTER, _SHIFT, _DROPOUT, _SHARPNESS, _MARGIN = 6e-3, 0.05, 0.1, 0.1, 0.1, 12.0, 0.1
+_OUTPUT_SPREAD = 0.5
 _PASSES, _FEWEST_STEPS, _MOST_STEPS = 30, 100, 3000
 
 
@@ -53,6 +54,14 @@ def fit_embedding(
         functional.cross_entropy(logits, labels).backward()
         optimiser.step()
         schedule.step()
+    with torch.no_grad():
+        # The cosine leaves the outputs' size free. It is set to that of the fixed expansion's.
+        hidden = torch.relu(
+            torch.relu(rows[: len(everyone) : len(everyone) // 4096 + 1] @ weights[0] + biases[0]) @ weights[1]
+            + biases[1]
+        )
+        size = (hidden @ weights[2]).std(0).mean() / _OUTPUT_SPREAD + 1e-6
+        weights[2], biases[2] = weights[2] / size, biases[2] / size
     layers = {
         f"{name}{place}": one
         for name, part in (("weight", weights), ("bias", biases))

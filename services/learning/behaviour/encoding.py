@@ -11,7 +11,7 @@ from .terms import Arrays, Samples
 
 # In standard deviations. It is also the box that random inputs are drawn from.
 REACH = 4.0
-_WAVES, _WAVELENGTH = 192, 1.5
+_WAVES, _WAVELENGTH = 192, 2.0
 _KNOTS = (-1.0, 0.0, 1.0)
 
 

@@ -108,7 +108,7 @@ def _movement(steps: Numbers, gaps: Numbers) -> list[Numbers]:
         50 * np.abs(aside).max(1),
         20 * aside.sum(1) / count,
         2 * np.nansum(np.abs(steps.real), 1) / length,
-        share(steps.imag == 0),
+        share((steps.imag == 0) & (lengths >= 0)),
         line.real / length,
         line.imag / length,
         *quantiles(speeds, 0.1, 0.3, 0.5, 0.7, 0.9, 1),

@@ -12,11 +12,11 @@ from .terms import Arrays, Samples
 def trials(
     sense: Motor, profiles: Mapping[str, Arrays], probes: Mapping[str, list[Samples]]
 ) -> Iterator[tuple[Numbers, Numbers]]:
-    """For each profile, the odds of its subject's probes and of everyone else's."""
+    """For each profile, the standings of its subject's probes and of everyone else's."""
     owners = np.array([name for name, some in probes.items() for _ in some])
     everything = [probe for some in probes.values() for probe in some]
-    for name, odds in zip(profiles, sense.odds(profiles, everything), strict=True):
-        yield odds[owners == name], odds[owners != name]
+    for name, found in zip(profiles, sense.standings(profiles, everything), strict=True):
+        yield found[owners == name], found[owners != name]
 
 
 def equal_error(own: Numbers, others: Numbers) -> tuple[float, float]:
@@ -39,4 +39,4 @@ def random_inputs(population: Samples, count: int, length: int, seed: int) -> tu
 
 def accepted(sense: Motor, profiles: Mapping[str, Arrays], probes: list[Samples], line: float) -> Numbers:
     """The share of the probes that each profile accepts."""
-    return np.asarray((sense.odds(profiles, probes) >= line).mean(1))
+    return np.asarray((sense.standings(profiles, probes) >= line).mean(1))

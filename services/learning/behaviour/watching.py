@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -10,6 +11,13 @@ from .terms import Arrays, Events, Input, Samples, Sense
 _MOST_PENDING = 256
 # What follows a step-up is the subject's, however it looks.
 TAUGHT_MINUTES = 2
+
+
+@runtime_checkable
+class Discerning(Protocol):
+    """A sense that asks more of what it learns than that it raises no alarm, or a lookalike could teach it."""
+
+    def recognises(self, subject: str, profile: Arrays, samples: Samples) -> bool: ...
 
 
 def threshold(sense: Sense, false_alarm_hours: float) -> float:
@@ -25,7 +33,7 @@ class Watch:
     """One kind of input in one session: Page's cumulative sum of the evidence against it."""
 
     bits: float = 0.0
-    # The samples since the sum was last zero. They are learned only once it is again.
+    # The samples since the sum was last zero. They are learned only once it is again, and the sense recognises them.
     pending: Samples = field(default_factory=lambda: np.zeros((0, 0), np.float32))
     carried: Arrays = field(default_factory=dict)
     # How many more samples are learned without being judged.
@@ -58,6 +66,8 @@ class Watch:
                 return profile, whole.unusual if whole else ()
             if not self.bits:
                 cleared = place
+        if opinion and trusted and cleared and isinstance(sense, Discerning):
+            cleared *= sense.recognises(subject, profile, waiting[:cleared])
         self.pending = waiting[cleared:][-_MOST_PENDING:]
         return sense.learn(subject, profile, waiting[:cleared]) if trusted and cleared else profile, None
 
