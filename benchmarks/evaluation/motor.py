@@ -6,14 +6,16 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from kenward.learning.behaviour.motor import Motor
+from kenward.learning.behaviour.motor import Motor, samples_of
 from kenward.learning.behaviour.terms import Arrays, Input, Samples
 from kenward.learning.behaviour.verification import accepted, equal_error, random_inputs
 from kenward.learning.behaviour.watching import Watch
+from kenward.trainer.embedding import fit_embedding
 
 from .tables import table
 
 FALSE_ALARM_HOURS = 40
+DEPLOYED = "as deployed"
 ERRORS = ["model", "pooled EER", "mean per-user EER", "pooled AUC"]
 RANDOM = ["model", "uniform: mean", "worst subject", "from the population: mean", "worst subject"]
 ALARMS = [
@@ -21,6 +23,7 @@ ALARMS = [
     "honest sessions",
     "hours",
     "false alarms",
+    "heading for one",
     "impostor sessions",
     "caught",
     "median seconds to catch",
@@ -39,6 +42,11 @@ class Sitting(NamedTuple):
 def enrolled(input: Input, samples: Mapping[str, Samples]) -> dict[str, Arrays]:
     sense = Motor(input, {}, {})
     return {name: sense.learn(name, {}, some) for name, some in samples.items()}
+
+
+def deployed(input: Input, profiles: Mapping[str, Arrays]) -> Motor:
+    """In service, a subject's profile is in the crowd and has trained the encoder, and so do most impostors'."""
+    return Motor(input, profiles, fit_embedding(input, [samples_of(input, one) for one in profiles.values()], 0, "cpu"))
 
 
 def windows_of(sense: Motor, events: np.ndarray) -> list[Samples]:
@@ -74,7 +82,7 @@ def guessed(
 
 def alarms(name: str, cases: Iterable[tuple[Motor, str, Arrays, Sitting]]) -> list[str]:
     """Each sitting is a trusted session of the subject's, with learning on. An honest one passes its step-ups."""
-    honest = windows = false = impostors = offered = learned = 0
+    honest = windows = false = heading = impostors = offered = learned = 0
     delays = []
     for sense, subject, start, sitting in cases:
         watch, profile = Watch(), start
@@ -87,6 +95,8 @@ def alarms(name: str, cases: Iterable[tuple[Motor, str, Arrays, Sitting]]) -> li
                 profile, false = watch.step_up(sense, subject, profile, True), false + 1
         if sitting.user == subject:
             honest, windows = honest + 1, windows + count
+            # A short session may end before an alarm that a longer one of the same kind would raise.
+            heading += sense.judge(subject, start, np.concatenate(sitting.windows)).bits.sum() > 0
         else:
             impostors, learned = impostors + 1, learned + sense.size(profile) - sense.size(start)
             offered += sum(map(len, sitting.windows))
@@ -96,6 +106,7 @@ def alarms(name: str, cases: Iterable[tuple[Motor, str, Arrays, Sitting]]) -> li
         f"{honest:,}",
         f"{windows / 360:.1f}",
         str(false),
+        str(heading),
         f"{impostors:,}",
         *caught,
         f"{learned / offered:.1%}",

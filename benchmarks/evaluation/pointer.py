@@ -72,6 +72,10 @@ def report(folder: Path, training_users: bool = False) -> str:
                 random.append(
                     motor.guessed(label, [(sense, profiles)], found, np.concatenate(list(training.values())), 32)
                 )
+        if not title:
+            everyone = motor.enrolled(Input.POINTER, training) | profiles
+            sense = motor.deployed(Input.POINTER, everyone)
+            alarms.append(motor.alarms(motor.DEPLOYED, motor.meetings(sense, profiles, sittings, 5)))
 
     whole = len(known)
     crowds = {

@@ -31,6 +31,14 @@ def report(folder: Path, training_users: bool = False) -> str:
     def pieces(samples: np.ndarray, length: int) -> list[np.ndarray]:
         return [samples[start : start + length] for start in range(0, len(samples) - length + 1, length)]
 
+    def sittings(sense: Motor, half: list[int], documents: tuple[int, ...]) -> list[motor.Sitting]:
+        return [
+            motor.Sitting(name, pieces(one, sense.run))
+            for name, some in read(half, documents).items()
+            for one in some
+            if len(one) >= sense.run
+        ]
+
     training = [{name: np.concatenate(some) for name, some in read(half, _ENROL).items()} for half in halves]
     profiles = [motor.enrolled(Input.TOUCH, half) for half in training]
     population = np.concatenate([samples for half in training for samples in half.values()])
@@ -49,13 +57,7 @@ def report(folder: Path, training_users: bool = False) -> str:
             found.append([trial for trial in trials(sense, profiles[tested], probes) if len(trial[0])])
             senses.append((sense, profiles[tested]))
             for documents, met in cases.items():
-                sittings = [
-                    motor.Sitting(name, pieces(one, sense.run))
-                    for name, some in read(halves[tested], documents).items()
-                    for one in some
-                    if len(one) >= sense.run
-                ]
-                met += motor.meetings(sense, profiles[tested], sittings, 4)
+                met += motor.meetings(sense, profiles[tested], sittings(sense, halves[tested], documents), 4)
         rates += [
             motor.errors(label, found[0] + found[1]),
             motor.errors(f"{label}, first half alone" if training_users else f"{label}, even ids alone", found[0]),
@@ -65,6 +67,13 @@ def report(folder: Path, training_users: bool = False) -> str:
             motor.alarms(f"{label}, the same day", cases[_TEST]),
             motor.alarms(f"{label}, a week later", cases[_WEEK_LATER]),
         ]
+    sense = motor.deployed(Input.TOUCH, everyone := profiles[0] | profiles[1])
+    for when, documents in (("the same day", _TEST), ("a week later", _WEEK_LATER)):
+        alarms.append(
+            motor.alarms(
+                f"{motor.DEPLOYED}, {when}", motor.meetings(sense, everyone, sittings(sense, ids, documents), 4)
+            )
+        )
     rates += [["baseline: forest", "", "9.4%", ""], ["published, under its own protocol", "", "2 to 3%", ""]]
     return motor.tables(
         f"Touchalytics (Frank et al. 2013), {len(users)} users, {_STROKES} strokes", rates, random, alarms

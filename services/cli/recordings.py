@@ -22,9 +22,10 @@ if TYPE_CHECKING:
 
 COLUMNS = ("subject", "session", "t_ms", "event", "x", "y")
 _MOTIONS = {motion.name.lower(): float(motion) for motion in Motion}
-_ROWS_AT_ONCE = 2000
+_ROWS_AT_ONCE = 500
 # Before just three digits, a comma may as well mark thousands.
 _DECIMAL_COMMA = re.compile(r",(?!\d{3}$)")
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _NO_PLACE = {"", "na", "n/a", "null", "none"}
 
 
@@ -41,7 +42,10 @@ def read_recordings(path: Path) -> dict[Recording, Events]:
         header, rows = _open_table(path, file)
         try:
             while batch := list(islice(rows, _ROWS_AT_ONCE)):
-                parts.append(_parse(path, batch, header, rows.line_num - len(batch) + 1, found))
+                first = rows.line_num - len(batch) + 1
+                if rows.dialect.delimiter == ";":
+                    _refuse_grouped(path, batch, header, first)
+                parts.append(_parse(path, batch, header, first, found))
         except csv.Error as error:
             raise BadInput(f"{path}: not CSV: {error}; is a quote left open?") from None
     if not found:
@@ -60,6 +64,18 @@ def _open_table(path: Path, file: TextIO) -> tuple[list[str], "Reader"]:
             _check_header(path, header, COLUMNS)
             return header, rows
     raise BadInput(f"{path}: none of the first {_HEADER_WITHIN} rows is a header with the columns {', '.join(COLUMNS)}")
+
+
+def _refuse_grouped(path: Path, rows: list[list[str]], header: list[str], first: int) -> None:
+    """Spreadsheets that separate with semicolons also mark thousands with points."""
+    for column in ("t_ms", "x", "y"):
+        place = header.index(column)
+        for number, row in enumerate(rows, first):
+            if place < len(row) and "." in row[place] and _GROUPED.fullmatch(row[place]):
+                message = (
+                    f'the point in "{row[place]}" may mark thousands; leave such marks out, or separate with commas'
+                )
+                raise BadInput(Row(path, number, {}).error(column, message))
 
 
 def _parse(path: Path, rows: list[list[str]], header: list[str], first: int, found: dict[Recording, int]) -> Numbers:

@@ -11,6 +11,7 @@ from .embedding import fit_embedding
 
 # About six hours of steady use for each subject.
 _ROOM = 32
+_MOST_STEPS = 2000
 _FEWEST_SAMPLES, _FEWEST_FOR_ENCODER = 3, 4
 
 
@@ -23,7 +24,9 @@ def risks(enrolment: Sequence[tuple[str, Events]], probes: Sequence[tuple[str, E
     subjects = {name: all_ for name, some in sessions.items() if len(all_ := np.concatenate(some)) >= _FEWEST_SAMPLES}
     profiles = {name: blank.learn(name, {}, samples) for name, samples in subjects.items()}
     encoder = (
-        fit_embedding(Input.POINTER, list(subjects.values()), 0, "cpu") if len(subjects) >= _FEWEST_FOR_ENCODER else {}
+        fit_embedding(Input.POINTER, list(subjects.values()), 0, "cpu", _MOST_STEPS)
+        if len(subjects) >= _FEWEST_FOR_ENCODER
+        else {}
     )
     sense = Motor(Input.POINTER, profiles, encoder, _ROOM)
     found: list[float | None] = [None] * len(probes)

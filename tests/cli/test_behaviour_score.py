@@ -65,6 +65,12 @@ def test_a_session_with_too_few_events_gets_a_row_and_its_name_stays_text(run):
     assert json.loads(run(enrol, probe, "--json").stdout) == {"session": "=1+1", "subject": "a", "risk": 0.5}
 
 
+def test_a_point_that_may_mark_thousands_is_not_guessed_at(tmp_path):
+    (tmp_path / "events").write_text(HEADER.replace(",", ";") + "a;1;1.007;move;1;2\n")
+    with pytest.raises(BadInput, match="may mark thousands"):
+        read_recordings(tmp_path / "events")
+
+
 def test_an_unknown_subject_is_named(run):
     with pytest.raises(BadInput, match='session "s" claims the subject "b", who is not in'):
         run("a,first,0,move,1,1\n", "b,s,0,move,1,1\n")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .crowd import Crowd, runs, spaced, unit
+from .crowd import Crowd, Placed, runs, spaced, unit
 from .measures import Numbers
 from .terms import Samples
 
@@ -31,9 +31,9 @@ class Binary:
 
         def fit(kept: list[int]) -> None:
             own = np.concatenate([folds[place] for place in kept])
-            self._centres = _manners(crowd, runs(own, run))
-            self._manners = crowd.directions(self._centres)
-            self._scatter = crowd.distances(spaced(own, 64), self._centres).mean() + 1e-3
+            centres = _manners(crowd, runs(own, run))
+            self._manners, self._spots = crowd.directions(centres), crowd.spots(centres)
+            self._scatter = self._distances(crowd.spots(spaced(own, 64))).mean() + 1e-3
             self._stray = 1 / _SITTING + 1 / len(own)
             self._middle, apart = (own.mean(0) + mean) / 2, (own.mean(0) - mean) / 2
             spread = (sum(squares[place] for place in kept) / len(own) + square) / 2 - np.outer(*[self._middle] * 2)
@@ -42,9 +42,9 @@ class Binary:
         # Each third of the profile, in order of time, is scored by a model that has not seen it.
         for held_out in range(_FOLDS):
             fit([place for place in range(_FOLDS) if place != held_out])
-            scores.append(self.score(spaced(runs(folds[held_out], run), 64), run))
+            scores.append(self.score(crowd.place(spaced(runs(folds[held_out], run), 64)), run))
         fit(list(range(_FOLDS)))
-        own, strangers = np.concatenate(scores), self.score(crowd.strangers(subject), run)
+        own, strangers = np.concatenate(scores), self.score(crowd.place(crowd.strangers(subject)), run)
         self.usual, self.wobble, self.strange = float(own.mean()), float(own.std()), float(strangers.mean())
 
     @property
@@ -56,14 +56,18 @@ class Binary:
         """1 is usual for the subject, and 0 for others."""
         return (scores - self.strange) / max(self.usual - self.strange, _DAY)
 
-    def score(self, means: Numbers, counts: Numbers | int) -> Numbers:
+    def score(self, placed: Placed, counts: Numbers | int) -> Numbers:
         """Of the means of so many described samples. It is higher for the subject's."""
-        directions = self.crowd.directions(means)
-        rivals = np.hstack([(directions @ self.crowd.rivals.T)[:, self._others], directions @ self._noise.T])
+        means, directions, spots, to_rivals = placed
+        rivals = np.hstack([to_rivals[:, self._others], directions @ self._noise.T])
         nearness = _likeness(directions @ self._manners.T) - _likeness(rivals)
         expected = self._scatter * (1 / counts + self._stray)
-        nearness -= self._alone * np.log(self.crowd.distances(means, self._centres) / expected + 0.01)
+        nearness -= self._alone * np.log(self._distances(spots) / expected + 0.01)
         return np.asarray(nearness + _RIDGE_WEIGHT * (means - self._middle) @ self._weights)
+
+    def _distances(self, spots: Numbers) -> Numbers:
+        """Squared, to the nearest of the subject's manners."""
+        return np.asarray(np.min([((spots - own) ** 2).sum(1) for own in self._spots], axis=0))
 
 
 def _likeness(cosines: Numbers) -> Numbers:

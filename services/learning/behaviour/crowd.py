@@ -1,6 +1,7 @@
 """The subjects that one is told apart from, and the space in which they differ most."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,15 @@ def runs(rows: Numbers, length: int) -> Numbers:
 
 def unit(rows: Numbers) -> Numbers:
     return np.asarray(rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + 1e-9))
+
+
+class Placed(NamedTuple):
+    """Means of described samples, with all that the subjects' models share about them."""
+
+    means: Numbers
+    directions: Numbers
+    spots: Numbers
+    to_rivals: Numbers
 
 
 class Crowd:
@@ -71,11 +81,14 @@ class Crowd:
         apart = means - self._centre
         return np.hstack([unit(apart[:, part] @ axes) * weight for part, weight, axes in self._views])
 
-    def distances(self, means: Numbers, centres: Numbers) -> Numbers:
-        """Squared, from each mean to the nearest centre, in the fixed view."""
+    def spots(self, means: Numbers) -> Numbers:
+        """Where they lie on the fixed view's axes."""
         part, _, axes = self._views[0]
-        apart = (means[:, part] @ axes)[:, None] - centres[:, part] @ axes
-        return np.asarray((apart**2).sum(2).min(1))
+        return np.asarray((means - self._centre)[:, part] @ axes)
+
+    def place(self, means: Numbers) -> Placed:
+        directions = self.directions(means)
+        return Placed(means, directions, self.spots(means), directions @ self.rivals.T)
 
     def others(self, subject: str) -> Numbers:
         """Which of the rivals are not the subject."""

@@ -19,7 +19,7 @@ CUTTERS = {Input.POINTER: POINTER, Input.TOUCH: TOUCH, Input.KEYS: KEYS}
 PROFILE_BYTES = 90_000
 FEWEST_OTHERS = 3
 _CROWD_SAMPLES, _MOST_CARRIED, _EVENTS_AT_ONCE = 30_000, 512, 50_000
-# Bits for each point of score, and the most that ten seconds can give.
+# Bits for each point of score, and the most that one run can give.
 _SLOPE, _MOST_BITS = 2.0, 4.0
 # Input is learned only within this share of the allowance.
 _SURE = 0.45
@@ -37,7 +37,7 @@ class Motor:
         """`room` multiplies the bounds on a profile and on the crowd, for work offline."""
         self._input, self._cutter, self._encoder, self._room = input, CUTTERS[input], encoder, room
         self.samples_an_hour = self._cutter.samples_an_hour
-        # Ten seconds of steady use are judged together.
+        # So many samples, about ten seconds of steady use, are judged together.
         self.run = round(self.samples_an_hour / 360)
         self.enough = 6 * self.run
         self._capacity = room * PROFILE_BYTES // (2 * len(self._cutter.features))
@@ -86,8 +86,8 @@ class Motor:
             model = self._model(subject, profile)
             if model.crowd is not crowd:
                 crowd = model.crowd
-                means = np.stack([crowd.describe(probe).mean(0) for probe in probes])
-            found.append(model.standing(model.score(means, counts)))
+                placed = crowd.place(np.stack([crowd.describe(probe).mean(0) for probe in probes]))
+            found.append(model.standing(model.score(placed, counts)))
         return np.stack(found)
 
     def risk(self, subject: str, profile: Arrays, samples: Samples) -> float:
@@ -118,7 +118,7 @@ class Motor:
         """Of each run, with its length."""
         parts = np.array_split(model.crowd.describe(samples), max(1, round(len(samples) / self.run)))
         sizes = np.array([len(part) for part in parts])
-        return model.score(np.stack([part.mean(0) for part in parts]), sizes), sizes
+        return model.score(model.crowd.place(np.stack([part.mean(0) for part in parts])), sizes), sizes
 
     def _thinned(self, samples: Numbers, added: int, seen: int) -> Numbers:
         """The newest third stays. The rest is a draw from the past that forgets slowly."""

@@ -6,7 +6,7 @@ from ...common.windows import Motion
 from .measures import Cutter, Feature, Numbers, about, as_samples, mean, pick, quantiles, ragged
 from .terms import Events, Samples
 
-_PAUSE_MS, _LONG_PAUSE_MS, _MOST_EVENTS = 300, 5000, 32
+_PAUSE_MS, _LONG_PAUSE_MS, _MOST_EVENTS = 250, 5000, 48
 # Of the moves within one tick, the last stands for all. That takes care of repeated times and of 1,000 Hz mice.
 _TICK_MS = 6
 _OFF_SCREEN = 20_000
