@@ -5,6 +5,7 @@ import typer
 from . import (
     audit,
     backup,
+    behaviour,
     dead_letters,
     demo,
     doctor,
@@ -45,3 +46,4 @@ app.add_typer(audit.app, name="audit")
 app.add_typer(dead_letters.app, name="dead-letters")
 app.add_typer(models.app, name="models")
 app.add_typer(fingerprint.app, name="fingerprint")
+app.add_typer(behaviour.app, name="behaviour")

@@ -4,9 +4,21 @@ import json
 from collections.abc import AsyncIterator, Iterable
 from datetime import UTC, datetime
 from functools import cached_property
+from typing import Any
+
+from google.protobuf.json_format import MessageToDict
 
 from ..v1 import admin_pb2 as pb
-from ..v1 import admin_pb2_grpc, model_pb2, model_pb2_grpc, privacy_pb2, privacy_pb2_grpc, types_pb2
+from ..v1 import (
+    admin_pb2_grpc,
+    behaviour_pb2,
+    behaviour_pb2_grpc,
+    model_pb2,
+    model_pb2_grpc,
+    privacy_pb2,
+    privacy_pb2_grpc,
+    types_pb2,
+)
 from . import wire
 from .admin_values import (
     ApiKey,
@@ -122,6 +134,12 @@ class AsyncAdminClient(AsyncConnection):
             if not page.next_page_token:
                 return
             request.page_token = page.next_page_token
+
+    async def get_profile(self, subject: str) -> dict[str, Any]:
+        """What is known of the subject's behaviour: behaviour.proto's Profile, as JSON has it."""
+        ask = self.stub(behaviour_pb2_grpc.BehaviourServiceStub).GetProfile
+        profile = (await self._call(ask, behaviour_pb2.GetProfileRequest(subject=subject))).profile
+        return MessageToDict(profile, always_print_fields_with_no_presence=True, preserving_proto_field_name=True)
 
     async def erase_subject(self, subject: str) -> Erasure:
         """Deletes those rows, and ends the subject's sessions and grants. It cannot be undone."""

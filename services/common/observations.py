@@ -29,6 +29,7 @@ class ObservationPass(Statement, frozen=True):
     step_up_revision: int
     expires_ms: int
     trusted: bool = False
+    step_up_ms: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +39,10 @@ class SignedObservation:
     capture: bytes  # empty for a window
     received_ms: int
     window: Window | None
+
+    @property
+    def pseudonym(self) -> str:
+        return self.source.pseudonym
 
 
 class ObservationReader:

@@ -21,6 +21,9 @@ Values = Mapping[str, Any]
 
 # A backlog removed in one statement would outlast its deadline every time.
 _DELETED_AT_ONCE = 5000
+_TAKE_TURNS = sa.text(
+    "SELECT pg_advisory_xact_lock(hashtext('kenward ' || name)) FROM unnest(CAST(:names AS text[])) AS name"
+)
 
 
 class Database:
@@ -73,10 +76,10 @@ class Database:
     def holds(self, column: sa.ColumnElement[bytes], part: bytes) -> sa.ColumnElement[bool]:
         return (sa.func.instr if self.is_sqlite else sa.func.pg_catalog.position)(column, part) > 0
 
-    async def take_turn(self, connection: AsyncConnection, name: str) -> None:
-        """Waits until no other transaction has a turn of this name. On SQLite, every write has one."""
+    async def take_turn(self, connection: AsyncConnection, *names: str) -> None:
+        """Waits until no other transaction has a turn of these names. On SQLite, every write has one."""
         if not self.is_sqlite:
-            await connection.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(f"kenward {name}"))))
+            await connection.execute(_TAKE_TURNS, {"names": sorted(set(names))})
 
     @asynccontextmanager
     async def watching(self, metrics: Metrics) -> AsyncIterator[Callable[[], bool]]:

@@ -10,6 +10,8 @@ class Kind(StrEnum):
     TAMPERING = "tampering"
     MANY_ACCOUNTS = "many_accounts"
     AUTOMATION = "automation"
+    BEHAVIOUR = "behaviour"
+    ABNORMAL_ACCESS = "abnormal_access"
 
 
 # Automation is left out so that a site's own browser tests keep working.

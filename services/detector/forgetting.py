@@ -9,7 +9,17 @@ from ..common.clock import DAY
 from ..common.runtime import Runtime
 from ..common.store import Database
 from ..common.subject_data import SubjectData
-from .tables import attempts, fingerprints, linked_keys, links, observations
+from .tables import (
+    attempts,
+    decisions_seen,
+    fingerprints,
+    linked_keys,
+    links,
+    observations,
+    profiles,
+    watches,
+    windows_seen,
+)
 
 
 class DetectorData(SubjectData):
@@ -47,6 +57,10 @@ async def forget_old(runtime: Runtime, database: Database) -> None:
     settings, now = runtime.settings, runtime.clock()
     for time, days, *only in (
         (observations.c.received_ms, settings.observation_days),
+        (windows_seen.c.received_ms, settings.observation_days + 1),
+        (decisions_seen.c.time_ms, settings.kafka_days + 1),
+        (watches.c.time_ms, settings.observation_days),
+        (profiles.c.time_ms, settings.profile_days),
         (linked_keys.c.seen_ms, settings.link_days),
         (links.c.seen_ms, settings.link_days),
         (attempts.c.time_ms, settings.link_days),

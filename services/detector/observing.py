@@ -6,10 +6,10 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from ..common.bus import Message, Topic
-from ..common.observations import ObservationReader
+from ..common.observations import SignedObservation
 from ..common.runtime import Runtime
 from ..common.store import Database
-from ..v1.events_pb2 import Change, Example, Observation, Verdict
+from ..v1.events_pb2 import Change, Example, Verdict
 from .assessing import Assessor, Question
 from .assessment import Assessment
 from .hashing import Hasher
@@ -52,18 +52,15 @@ class Observer:
         database: Database,
         references: References,
         assessor: Assessor,
-        reader: ObservationReader,
         hasher: Hasher,
     ) -> None:
         self._runtime = runtime
         self._database = database
         self._references = references
         self._assessor = assessor
-        self._reader = reader
         self._hasher = hasher
 
-    async def read(self, value: bytes) -> Sighting:
-        signed = await self._reader.read(Observation.FromString(value))
+    async def _sighting(self, signed: SignedObservation) -> Sighting:
         source = signed.source
         return Sighting(
             signed.id,
@@ -75,7 +72,8 @@ class Observer:
             await self._hasher.capture(signed.capture),
         )
 
-    async def handle(self, sightings: Sequence[Sighting]) -> None:
+    async def handle(self, batch: Sequence[SignedObservation]) -> None:
+        sightings = [await self._sighting(signed) for signed in batch]
         links = await self._assessor.link({one.browser_id: self._references.read(one.capture) for one in sightings})
         sightings = [one._replace(link_id=links[one.browser_id]) for one in sightings]
         waiting = await self._judge(sightings)

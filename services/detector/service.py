@@ -4,9 +4,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 
-from ..common.bus import Topic
 from ..common.callers import only_policy
-from ..common.handlers import subscription
 from ..common.jobs import repeating
 from ..common.observations import ObservationReader
 from ..common.rpc_client import connect
@@ -14,10 +12,13 @@ from ..common.rpc_server import RpcServer
 from ..common.runtime import Runtime
 from ..common.store import Database
 from ..common.subject_data import SERVICE
-from ..learning.events import read_change
-from ..v1 import detector_pb2
+from ..v1 import behaviour_pb2, detector_pb2
 from .assessing import Assessor
 from .attempts import Attempts
+from .behaviour.describing import ProfileApi
+from .behaviour.follower import Follower
+from .behaviour.profiles import ProfileStore, Senses
+from .consuming import subscriptions
 from .forgetting import DetectorData, forget_old
 from .hashing import Hasher
 from .identify import DetectorApi
@@ -45,17 +46,20 @@ async def run_detector(runtime: Runtime, database: Database, server: RpcServer) 
         hasher, attempts = Hasher(policy), Attempts(database, settings.many_accounts)
         assessor = Assessor(runtime, batcher, references, Linker(database), attempts, hasher)
         data = DetectorData(database, erasures, runtime.clock)
+        store = ProfileStore(database)
+        senses = Senses(database, store, batcher, runtime.clock)
         services = {
             detector_pb2.DESCRIPTOR.services_by_name["DetectorService"]: DetectorApi(references, assessor),
+            behaviour_pb2.DESCRIPTOR.services_by_name["ProfileService"]: ProfileApi(
+                database, store, senses, runtime.clock
+            ),
             SERVICE: data,
         }
-        observer = Observer(runtime, database, references, assessor, ObservationReader(policy, origins), hasher)
+        observer = Observer(runtime, database, references, assessor, hasher)
+        follower, reader = Follower(runtime, database, store, senses), ObservationReader(policy, origins)
         async with (
             database.watching(runtime.metrics) as ready,
-            runtime.bus.consuming(
-                subscription(runtime, Topic.OBSERVATIONS, "detector", observer.read, data.guarding(observer.handle)),
-                subscription(runtime, Topic.CHANGES, "detector", read_change, data.guarding(observer.handle_changes)),
-            ),
+            runtime.bus.consuming(*subscriptions(runtime, reader, data, observer, follower)),
             repeating("sweep_erasures", 60, data.sweep, runtime.metrics),
             repeating("forget_old", 60, partial(forget_old, runtime, database), runtime.metrics),
             server.serving(services, authenticate, ready),

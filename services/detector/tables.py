@@ -65,3 +65,28 @@ sa.Index("attempts_by_time", attempts.c.time_ms)
 sa.Index("attempts_by_subject", attempts.c.pseudonym)
 
 erasures = table(metadata, "detector_erasures", "pseudonym", pseudonym=Text, time_ms=Number)
+
+# What is known of a subject's behaviour, by learning/behaviour/following.py's names. `stamp` is new at every write.
+profiles = table(
+    metadata, "profiles", "pseudonym name", pseudonym=Text, name=Text, stamp=Number, time_ms=Number, state=Bytes
+)
+sa.Index("profiles_by_time", profiles.c.name, profiles.c.time_ms)
+# behaviour/standing.py says what the columns mean.
+watches = table(
+    metadata,
+    "watches",
+    "pseudonym browser",
+    pseudonym=Text,
+    browser=Text,
+    step_up_ms=Number,
+    time_ms=Number,
+    alarm_ms=Number,
+    alarm=Text,
+    verdict=Bytes,
+    state=Bytes,
+)
+# So that nothing which comes again is learned twice, or taken for a replay.
+windows_seen = table(metadata, "windows_seen", "id", id=Text, pseudonym=Text, received_ms=Number)
+sa.Index("windows_seen_by_subject", windows_seen.c.pseudonym, windows_seen.c.received_ms)
+sa.Index("windows_seen_by_time", windows_seen.c.received_ms)
+decisions_seen = table(metadata, "decisions_seen", "writer", writer=Text, sequence=Number, time_ms=Number)

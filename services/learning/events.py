@@ -1,8 +1,12 @@
 """Reads the messages that both the detector and the trainer consume."""
 
+from safetensors import SafetensorError
+
 from ..common.errors import Cause, Refusal
 from ..common.verdicts import is_id
 from ..v1.events_pb2 import Change, Example
+from .behaviour.stored import from_bytes
+from .behaviour.terms import MOTOR
 from .captures import CaptureError, Fingerprint, read_capture
 
 
@@ -22,6 +26,15 @@ def check_event(event: Change | Example) -> None:
     check_ids(event.pseudonym, event.browser_id)
     if not 0 < event.revision < 2**63:
         raise Refusal(Cause.INVALID_ARGUMENT, "the message lacks a revision")
+
+
+def check_profile(example: Example) -> None:
+    try:
+        readable = bool(from_bytes(example.profile))
+    except (SafetensorError, KeyError):
+        readable = False
+    if not (readable and is_id(example.pseudonym) and example.input in MOTOR):
+        raise Refusal(Cause.INVALID_ARGUMENT, "the message is not a subject's profile")
 
 
 async def read_change(value: bytes) -> Change:

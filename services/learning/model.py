@@ -1,11 +1,15 @@
 """A model, and its file: safetensors, with the manifest as metadata. Nothing in it is ever executed."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import safetensors.torch
+import torch
 from safetensors import SafetensorError
 from torch import nn
 
+from .behaviour.stored import joined, parted
+from .behaviour.terms import MOTOR, Arrays
 from .manifest import METADATA_KEY, Manifest, ModelError, read_manifest
 from .networks import NETWORKS, takes_image
 
@@ -15,9 +19,12 @@ class Model:
     manifest: Manifest
     # On the CPU, in evaluation mode.
     network: nn.Module
+    # Of behaviour, by kind of input. The starter has none.
+    encoders: Mapping[str, Arrays] = field(default_factory=dict)
 
     def to_file(self) -> bytes:
         weights = {name: tensor.contiguous() for name, tensor in self.network.state_dict().items()}
+        weights |= {name: torch.tensor(array).contiguous() for name, array in joined(self.encoders).items()}
         return safetensors.torch.save(weights, {METADATA_KEY: self.manifest.to_json()})
 
 
@@ -27,9 +34,13 @@ def read_model(file: bytes) -> Model:
         raise ModelError("its network is not one that this release has")
     network = NETWORKS[manifest.network](manifest.schema.width, len(manifest.classes) + 1)
     try:
-        network.load_state_dict(safetensors.torch.load(file))
-    except (SafetensorError, RuntimeError):
+        tensors = safetensors.torch.load(file)
+        network.load_state_dict({name: one for name, one in tensors.items() if "/" not in name})
+        encoders = parted({name: one.numpy() for name, one in tensors.items() if "/" in name})
+    except (SafetensorError, RuntimeError, TypeError):
         raise ModelError("its weights are damaged, or do not fit its network") from None
-    if not all(weights.isfinite().all() for weights in network.state_dict().values()):
+    if not all(weights.isfinite().all() for weights in tensors.values()):
         raise ModelError("its weights are not all numbers")
-    return Model(manifest, network.eval())
+    if not encoders.keys() <= set(MOTOR):
+        raise ModelError("it has an encoder for input that this release does not know")
+    return Model(manifest, network.eval(), encoders)

@@ -40,6 +40,7 @@ class Recorder:
 
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
+        self._watching = parts.runtime.settings.behaviour != "never"
         self._counter = cache(lambda effect, reason: parts.runtime.metrics.decisions.labels(effect.name, reason))
 
     def check(self, caller: Caller, visitor: Visitor, action: str, resource: Resource) -> Pending:
@@ -85,6 +86,10 @@ class Recorder:
             if outcome.effect is not Effect.RENEW:
                 self._parts.lifetimes.note_activity(session, visitor.now)
         owner = visitor.subject or stranger(state.token_keys[max(state.token_keys)])
+        browser = state.browsers_of(session.subject).get(session.browser_id) if session else None
+        if self._watching and session and outcome.effect in (Effect.ALLOW, Effect.DENY):
+            details.browser_tag = self._parts.sealer.browser_tag(owner.salt, session.browser_id)
+            details.step_up_ms = browser.step_up_ms if browser else 0
         sealed = self._parts.sealer.visit(
             owner.salt,
             visit.address[:64],
@@ -92,6 +97,7 @@ class Recorder:
             visitor.token.session_id if visitor.token else "",
             session.browser_id if session else "",
             visitor.group_identities,
+            browser.verdict if browser else "",
         )
         record = AuditRecord(
             time_ms=visitor.now,

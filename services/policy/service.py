@@ -17,10 +17,11 @@ from ..common.rpc_client import connect
 from ..common.rpc_server import RpcServer
 from ..common.runtime import Runtime
 from ..common.store import Database
-from ..v1 import admin_pb2, browser_pb2, decision_pb2, envoy_pb2, model_pb2, privacy_pb2, session_pb2
+from ..v1 import admin_pb2, behaviour_pb2, browser_pb2, decision_pb2, envoy_pb2, model_pb2, privacy_pb2, session_pb2
 from .announcing import publish_announcements
 from .api.admin import AdminApi
 from .api.authentication import Authenticator
+from .api.behaviour import BehaviourApi
 from .api.browsers import BrowserApi, KeyApi
 from .api.decisions import DecisionApi
 from .api.models import ModelApi
@@ -130,7 +131,8 @@ async def run_policy(runtime: Runtime, database: Database, server: RpcServer) ->
         for kind in StepUp:
             metrics.step_ups.labels(kind)
         admin, models = AdminApi(parts), ModelApi(writer, trainer)
-        privacy = PrivacyApi(parts, [replace(detector, timeout=_SLOW_CALL_SECONDS), trainer])
+        patient_detector = replace(detector, timeout=_SLOW_CALL_SECONDS)
+        privacy, behaviour = PrivacyApi(parts, [patient_detector, trainer]), BehaviourApi(parts, patient_detector)
         services = {
             decision_pb2.DESCRIPTOR.services_by_name["DecisionService"]: DecisionApi(parts, visits, recorder),
             session_pb2.DESCRIPTOR.services_by_name["SessionService"]: SessionApi(parts, visits, recorder),
@@ -139,12 +141,15 @@ async def run_policy(runtime: Runtime, database: Database, server: RpcServer) ->
             admin_pb2.DESCRIPTOR.services_by_name["AdminService"]: admin,
             model_pb2.DESCRIPTOR.services_by_name["ModelService"]: models,
             privacy_pb2.DESCRIPTOR.services_by_name["PrivacyService"]: privacy,
+            behaviour_pb2.DESCRIPTOR.services_by_name["BehaviourService"]: behaviour,
             envoy_pb2.DESCRIPTOR.services_by_name["EnvoyService"]: EnvoyApi(gate),
         }
         await enter(server.serving(services, authenticate, ready))
         web = WebApp(runtime, authenticate, AuthZen(visits, recorder), gate)
         http_port = await enter(serving_http(web, settings.host, settings.policy_http_port, settings))
-        yield RunningPolicy(ready, http_port, await enter(serving_console(parts, authenticate, admin, models)))
+        yield RunningPolicy(
+            ready, http_port, await enter(serving_console(parts, authenticate, admin, models, behaviour))
+        )
 
 
 async def _load_policy_file(parts: Parts) -> None:

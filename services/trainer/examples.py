@@ -7,13 +7,13 @@ from typing import Any
 import sqlalchemy as sa
 
 from ..common.store import Database
-from ..learning.events import check_event, checked_capture
+from ..learning.events import check_event, check_profile, checked_capture
 from ..v1.events_pb2 import Change, Example
 from .job import ExampleLine
-from .tables import examples
+from .tables import example_profiles, examples
 
 PER_BROWSER, PER_SUBJECT = 4, 16
-MOST_PER_RUN = 50_000
+MOST_PER_RUN, MOST_PROFILES = 50_000, 3000
 _PAGE = 500
 
 _KEY = examples.primary_key.columns
@@ -28,6 +28,9 @@ _DELETE = sa.delete(examples).where(*(column == sa.bindparam(column.name) for co
 
 async def read_example(value: bytes) -> Example:
     example = Example.FromString(value)
+    if example.input:
+        check_profile(example)
+        return example
     check_event(example)
     checked_capture(example.capture)
     return example
@@ -40,7 +43,11 @@ class Examples:
         self._database = database
 
     async def keep(self, batch: Sequence[Example]) -> None:
-        await self._store([_row(example, example.capture) for example in batch])
+        await self._store([_row(example, example.capture) for example in batch if not example.input])
+        for example in (one for one in batch if one.input):
+            row = {name: getattr(example, name) for name in example_profiles.c.keys()}  # noqa: SIM118
+            async with self._database.write() as connection:
+                await connection.execute(self._database.upsert(example_profiles, if_greater="time_ms"), row)
 
     async def handle_changes(self, changes: Sequence[Change]) -> None:
         """A browser is often revoked because it was a thief's."""
@@ -48,7 +55,8 @@ class Examples:
 
     async def span_ms(self) -> tuple[int, int]:
         """The times of the oldest and the newest, or zeros."""
-        [row] = await self._database.rows(sa.select(sa.func.min(_TIME), sa.func.max(_TIME)).where(_IS_EXAMPLE))
+        times = sa.union_all(sa.select(_TIME).where(_IS_EXAMPLE), sa.select(example_profiles.c.time_ms)).subquery().c[0]
+        [row] = await self._database.rows(sa.select(sa.func.min(times), sa.func.max(times)))
         return row[0] or 0, row[1] or 0
 
     async def newest(self) -> AsyncIterator[ExampleLine]:
@@ -60,6 +68,11 @@ class Examples:
             for row in rows:
                 yield ExampleLine.model_validate(row, from_attributes=True)
             page = first.where(sa.tuple_(*_KEY) > (row.pseudonym, row.browser_id, row.revision))
+        kept = example_profiles.c
+        newest = sa.select(kept.pseudonym, kept.input).order_by(kept.time_ms.desc()).limit(MOST_PROFILES)
+        for key in sorted(await self._database.rows(newest)):
+            for row in await self._database.rows(sa.select(example_profiles).filter_by(**key._asdict())):
+                yield ExampleLine.model_validate(row, from_attributes=True)
 
     async def _store(self, rows: Sequence[dict[str, Any]]) -> None:
         if not rows:

@@ -1,6 +1,6 @@
 """What a trainer and its worker say to each other: a line of JSON a message, over the worker's standard streams.
 
-The trainer sends a Job, a line for each example, and an empty line. The worker sends Reports.
+The trainer sends a Job, a line for each example and profile, and an empty line. The worker sends Reports.
 """
 
 from pydantic import BaseModel, ConfigDict
@@ -28,9 +28,12 @@ class Job(_Line):
 
 class ExampleLine(_Line):
     pseudonym: str
-    browser_id: str
     time_ms: int
-    capture: bytes
+    browser_id: str = ""
+    capture: bytes = b""
+    # In place of those two.
+    input: str = ""
+    profile: bytes = b""
 
 
 class Report(_Line):

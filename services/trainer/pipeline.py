@@ -1,14 +1,16 @@
 """One training run: from examples to a model that has passed the gate, or to the reason why there is none."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
+from ..learning.behaviour.terms import Arrays, Input
 from ..learning.classifier import Classifier
 from ..learning.loading import references
 from ..learning.model import Model
 from .candidates import Progress, make_candidate
 from .dataset import Sample, learnable, split
+from .encoders import fit_encoder
 from .fitting import Recipe
 from .gate import Check, check_candidate
 from .matching import Aims, fit_matcher
@@ -23,10 +25,11 @@ def train(
     serving: Classifier,
     accept_disputed: bool,
     progress: Progress,
+    profiles: Mapping[Input, Mapping[str, Arrays]] | None = None,
 ) -> Model:
     """A part that cannot be improved is carried over from the serving model, and its report says why.
 
-    Raises CannotTrain if neither can, or if the classifier fails the gate, which may mean poison.
+    Raises CannotTrain if none can, or if the classifier fails the gate, which may mean poison.
     """
     samples, disputes = screen(samples, serving, accept_disputed)
     _enforce([disputes], "; if they are honest, train with --accept-disputed")
@@ -45,10 +48,25 @@ def train(
         _enforce(matcher.checks)
         checks += matcher.checks
         model = _with(model, matcher=asdict(matcher.weights), metrics=model.manifest.metrics | matcher.metrics)
+        lacking = None
     except CannotTrain as error:
-        if lacking:
-            raise lacking from None
         unchanged["matcher"] = str(error)
+
+    model = replace(model, encoders=(before := serving.model.encoders))
+    for input, own in (profiles or {}).items():
+        progress(f"training the {input} encoder", 0.97)
+        try:
+            encoder, metrics, passed = fit_encoder(input, own, before.get(input, {}), recipe.seed, recipe.device)
+            _enforce(passed)
+        except CannotTrain as error:
+            unchanged[f"{input} encoder"] = str(error)
+            continue
+        checks, lacking = checks + passed, None
+        model = replace(
+            _with(model, metrics=model.manifest.metrics | metrics), encoders={**model.encoders, input: encoder}
+        )
+    if lacking:
+        raise lacking
     return _with(model, report=model.manifest.report | {"gate": list(map(str, checks)), "unchanged": unchanged})
 
 

@@ -9,6 +9,7 @@ import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 
+from ..learning.behaviour.terms import MOTOR
 from ..learning.manifest import Manifest
 from ..learning.schema import Matrix, Schema, image_layout
 from ..v1.model_pb2 import Model
@@ -25,6 +26,10 @@ _METRICS = {
     "common_value_acceptance": "The same, with values as common as they really are",
     "recognition_rate": "Matcher: changed browsers recognised",
     "false_match_rate": "Matcher: strangers matched",
+} | {
+    f"{input}_{name}": f"{input.title()} encoder: {meaning}"
+    for input in MOTOR
+    for name, meaning in (("eer", "equal error rate"), ("uniform_acceptance", "uniform random inputs accepted"))
 }
 
 

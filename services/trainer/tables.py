@@ -33,3 +33,8 @@ training_runs = table(
 )
 
 erasures = table(metadata, "trainer_erasures", "pseudonym", pseudonym=Text, time_ms=Number)
+
+# Each subject's latest profile of one kind of input.
+example_profiles = table(
+    metadata, "example_profiles", "pseudonym input", pseudonym=Text, input=Text, time_ms=Number, profile=Bytes
+)

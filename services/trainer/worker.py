@@ -3,10 +3,13 @@
 import os
 import sys
 import threading
+from collections import defaultdict
 
 import torch
 
 from ..common.errors import BadInput
+from ..learning.behaviour.stored import from_bytes
+from ..learning.behaviour.terms import Arrays, Input
 from ..learning.captures import read_capture
 from ..learning.loading import load_classifier
 from ..learning.manifest import ModelError
@@ -32,8 +35,12 @@ def _exit_with_the_trainer() -> None:
 def _run() -> bytes:
     lines = iter(sys.stdin.buffer.readline, b"\n")
     job = Job.model_validate_json(next(lines))
-    examples = map(ExampleLine.model_validate_json, lines)
-    samples = [Sample(read_capture(one.capture), one.pseudonym, one.browser_id, one.time_ms) for one in examples]
+    samples, profiles = [], defaultdict[Input, dict[str, Arrays]](dict)
+    for one in map(ExampleLine.model_validate_json, lines):
+        if one.input:
+            profiles[Input(one.input)][one.pseudonym] = from_bytes(one.profile)
+        else:
+            samples.append(Sample(read_capture(one.capture), one.pseudonym, one.browser_id, one.time_ms))
     threading.Thread(target=_exit_with_the_trainer, daemon=True).start()
     recipe = recipe_for(job.network, job.seed, find_device(job.device).type)
     serving = load_classifier(job.serving_file, job.serving_checksum, "", torch.device("cpu"))
@@ -42,7 +49,7 @@ def _run() -> bytes:
         _send(Report(outcome=Outcome.RUNNING, message=stage, share=share))
 
     aims = Aims(job.false_match_budget, job.crowd_subjects)
-    return train(recipe, aims, samples, serving, job.accept_disputed, progress).to_file()
+    return train(recipe, aims, samples, serving, job.accept_disputed, progress, profiles).to_file()
 
 
 if __name__ == "__main__":

@@ -41,7 +41,7 @@ class AuditRecord(_message.Message):
     """Who asked or acted: an API key's id, `browser`, `detector` or `kenward`."""
     sealed: _builtins.bytes
     """An AuditRecord with the fields that say who this was, encrypted under a key that goes when the subject does:
-    a decision's address, user agent, session, browser and groups, or a change's details and evidence.
+    a decision's address, user agent, session, browser, groups and verdict, or a change's details and evidence.
     """
     @_builtins.property
     def decision(self) -> Global___DecisionRecord: ...
@@ -90,6 +90,9 @@ class DecisionRecord(_message.Message):
     POLICY_REVISION_FIELD_NUMBER: _builtins.int
     MODEL_VERSION_FIELD_NUMBER: _builtins.int
     GROUP_IDENTITIES_FIELD_NUMBER: _builtins.int
+    BROWSER_TAG_FIELD_NUMBER: _builtins.int
+    STEP_UP_MS_FIELD_NUMBER: _builtins.int
+    VERDICT_FIELD_NUMBER: _builtins.int
     app: _builtins.str
     action: _builtins.str
     resource_type: _builtins.str
@@ -108,6 +111,13 @@ class DecisionRecord(_message.Message):
     policy_revision: _builtins.int
     model_version: _builtins.str
     """Of the model that last judged this session's fingerprint."""
+    browser_tag: _builtins.str
+    """While behaviour is watched, on an ALLOW or DENY for a live session: a stand-in for the browser, and the time of
+    its latest step-up.
+    """
+    step_up_ms: _builtins.int
+    verdict: _builtins.str
+    """What stood against the browser, in a sentence."""
     @_builtins.property
     def reasons(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -135,10 +145,13 @@ class DecisionRecord(_message.Message):
         policy_revision: _builtins.int = ...,
         model_version: _builtins.str = ...,
         group_identities: _abc.Iterable[_builtins.str] | None = ...,
+        browser_tag: _builtins.str = ...,
+        step_up_ms: _builtins.int = ...,
+        verdict: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "address", b"address", "app", b"app", "browser_id", b"browser_id", "clearance", b"clearance", "effect", b"effect", "group_identities", b"group_identities", "identity", b"identity", "label", b"label", "model_version", b"model_version", "policy_revision", b"policy_revision", "reasons", b"reasons", "resource_id", b"resource_id", "resource_type", b"resource_type", "session_id", b"session_id", "trust", b"trust", "trust_reason", b"trust_reason", "user_agent", b"user_agent"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "address", b"address", "app", b"app", "browser_id", b"browser_id", "browser_tag", b"browser_tag", "clearance", b"clearance", "effect", b"effect", "group_identities", b"group_identities", "identity", b"identity", "label", b"label", "model_version", b"model_version", "policy_revision", b"policy_revision", "reasons", b"reasons", "resource_id", b"resource_id", "resource_type", b"resource_type", "session_id", b"session_id", "step_up_ms", b"step_up_ms", "trust", b"trust", "trust_reason", b"trust_reason", "user_agent", b"user_agent", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

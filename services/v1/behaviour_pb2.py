@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1akenward/v1/behaviour.proto\x12\nkenward.v1\"G\n\x06Window\x12\x0f\n\x07pointer\x18\x01 \x03(\x11\x12\r\n\x05touch\x18\x02 \x03(\x11\x12\x0c\n\x04keys\x18\x03 \x03(\x11\x12\x0f\n\x07padding\x18\x04 \x01(\x0c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1akenward/v1/behaviour.proto\x12\nkenward.v1\"G\n\x06Window\x12\x0f\n\x07pointer\x18\x01 \x03(\x11\x12\r\n\x05touch\x18\x02 \x03(\x11\x12\x0c\n\x04keys\x18\x03 \x03(\x11\x12\x0f\n\x07padding\x18\x04 \x01(\x0c\"$\n\x11GetProfileRequest\x12\x0f\n\x07subject\x18\x01 \x01(\t\":\n\x12GetProfileResponse\x12$\n\x07profile\x18\x01 \x01(\x0b\x32\x13.kenward.v1.Profile\"+\n\x16\x44\x65scribeProfileRequest\x12\x11\n\tpseudonym\x18\x01 \x01(\t\"?\n\x17\x44\x65scribeProfileResponse\x12$\n\x07profile\x18\x01 \x01(\x0b\x32\x13.kenward.v1.Profile\"W\n\x07Profile\x12(\n\x06inputs\x18\x01 \x03(\x0b\x32\x18.kenward.v1.InputProfile\x12\"\n\x06rhythm\x18\x02 \x01(\x0b\x32\x12.kenward.v1.Rhythm\"U\n\x0cInputProfile\x12\r\n\x05input\x18\x01 \x01(\t\x12\x0f\n\x07samples\x18\x02 \x01(\r\x12%\n\x08\x66\x65\x61tures\x18\x03 \x03(\x0b\x32\x13.kenward.v1.Feature\"4\n\x07\x46\x65\x61ture\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06weight\x18\x02 \x01(\x01\x12\x0b\n\x03key\x18\x03 \x01(\r\"\xc5\x01\n\x06Rhythm\x12\r\n\x05hours\x18\x01 \x01(\r\x12\x0f\n\x07\x62y_hour\x18\x02 \x03(\x01\x12\x14\n\x0cperiod_hours\x18\x03 \x01(\r\x12\x13\n\x0bperiodogram\x18\x04 \x03(\x01\x12\x17\n\x0f\x61utocorrelation\x18\x05 \x03(\x01\x12/\n\x0esample_entropy\x18\x06 \x01(\x0b\x32\x17.kenward.v1.Consistency\x12&\n\x05hurst\x18\x07 \x01(\x0b\x32\x17.kenward.v1.Consistency\"A\n\x0b\x43onsistency\x12\r\n\x05value\x18\x01 \x01(\x01\x12\x12\n\nsurrogates\x18\x02 \x01(\x01\x12\x0f\n\x07p_value\x18\x03 \x01(\x01\x32_\n\x10\x42\x65haviourService\x12K\n\nGetProfile\x12\x1d.kenward.v1.GetProfileRequest\x1a\x1e.kenward.v1.GetProfileResponse2l\n\x0eProfileService\x12Z\n\x0f\x44\x65scribeProfile\x12\".kenward.v1.DescribeProfileRequest\x1a#.kenward.v1.DescribeProfileResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,4 +33,26 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_WINDOW']._serialized_start=42
   _globals['_WINDOW']._serialized_end=113
+  _globals['_GETPROFILEREQUEST']._serialized_start=115
+  _globals['_GETPROFILEREQUEST']._serialized_end=151
+  _globals['_GETPROFILERESPONSE']._serialized_start=153
+  _globals['_GETPROFILERESPONSE']._serialized_end=211
+  _globals['_DESCRIBEPROFILEREQUEST']._serialized_start=213
+  _globals['_DESCRIBEPROFILEREQUEST']._serialized_end=256
+  _globals['_DESCRIBEPROFILERESPONSE']._serialized_start=258
+  _globals['_DESCRIBEPROFILERESPONSE']._serialized_end=321
+  _globals['_PROFILE']._serialized_start=323
+  _globals['_PROFILE']._serialized_end=410
+  _globals['_INPUTPROFILE']._serialized_start=412
+  _globals['_INPUTPROFILE']._serialized_end=497
+  _globals['_FEATURE']._serialized_start=499
+  _globals['_FEATURE']._serialized_end=551
+  _globals['_RHYTHM']._serialized_start=554
+  _globals['_RHYTHM']._serialized_end=751
+  _globals['_CONSISTENCY']._serialized_start=753
+  _globals['_CONSISTENCY']._serialized_end=818
+  _globals['_BEHAVIOURSERVICE']._serialized_start=820
+  _globals['_BEHAVIOURSERVICE']._serialized_end=915
+  _globals['_PROFILESERVICE']._serialized_start=917
+  _globals['_PROFILESERVICE']._serialized_end=1025
 # @@protoc_insertion_point(module_scope)

@@ -22,7 +22,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 class Window(_message.Message):
     """Ten seconds of input, from the agent. Each list is flat, with so many numbers to an event.
     An event's time is in milliseconds after the list's event before it, in this window or an earlier one.
-    Its place is in CSS pixels from that of the event before it, or for a window's first, from the page's corner.
+    Its place is in CSS pixels from that of the event before it, or for a window's first, from the viewport's corner.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -60,3 +60,242 @@ class Window(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Window: _TypeAlias = Window  # noqa: Y015
+
+@_typing.final
+class GetProfileRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SUBJECT_FIELD_NUMBER: _builtins.int
+    subject: _builtins.str
+    def __init__(
+        self,
+        *,
+        subject: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["subject", b"subject"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetProfileRequest: _TypeAlias = GetProfileRequest  # noqa: Y015
+
+@_typing.final
+class GetProfileResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROFILE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def profile(self) -> Global___Profile: ...
+    def __init__(
+        self,
+        *,
+        profile: Global___Profile | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["profile", b"profile"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["profile", b"profile"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetProfileResponse: _TypeAlias = GetProfileResponse  # noqa: Y015
+
+@_typing.final
+class DescribeProfileRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PSEUDONYM_FIELD_NUMBER: _builtins.int
+    pseudonym: _builtins.str
+    def __init__(
+        self,
+        *,
+        pseudonym: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pseudonym", b"pseudonym"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DescribeProfileRequest: _TypeAlias = DescribeProfileRequest  # noqa: Y015
+
+@_typing.final
+class DescribeProfileResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROFILE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def profile(self) -> Global___Profile: ...
+    def __init__(
+        self,
+        *,
+        profile: Global___Profile | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["profile", b"profile"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["profile", b"profile"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DescribeProfileResponse: _TypeAlias = DescribeProfileResponse  # noqa: Y015
+
+@_typing.final
+class Profile(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INPUTS_FIELD_NUMBER: _builtins.int
+    RHYTHM_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def inputs(self) -> _containers.RepeatedCompositeFieldContainer[Global___InputProfile]:
+        """Those that it has learned from."""
+
+    @_builtins.property
+    def rhythm(self) -> Global___Rhythm: ...
+    def __init__(
+        self,
+        *,
+        inputs: _abc.Iterable[Global___InputProfile] | None = ...,
+        rhythm: Global___Rhythm | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["rhythm", b"rhythm"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["inputs", b"inputs", "rhythm", b"rhythm"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Profile: _TypeAlias = Profile  # noqa: Y015
+
+@_typing.final
+class InputProfile(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INPUT_FIELD_NUMBER: _builtins.int
+    SAMPLES_FIELD_NUMBER: _builtins.int
+    FEATURES_FIELD_NUMBER: _builtins.int
+    input: _builtins.str
+    """`pointer`, `touch`, `keys` or `usage`."""
+    samples: _builtins.int
+    @_builtins.property
+    def features(self) -> _containers.RepeatedCompositeFieldContainer[Global___Feature]:
+        """What sets the subject apart from others, most telling first."""
+
+    def __init__(
+        self,
+        *,
+        input: _builtins.str = ...,
+        samples: _builtins.int = ...,
+        features: _abc.Iterable[Global___Feature] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["features", b"features", "input", b"input", "samples", b"samples"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___InputProfile: _TypeAlias = InputProfile  # noqa: Y015
+
+@_typing.final
+class Feature(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    WEIGHT_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """For usage it comes from the audit log, and is empty if no recent decision names it."""
+    weight: _builtins.float
+    """Comparable only within one input."""
+    key: _builtins.int
+    """For usage: the hash that the profile holds in place of the name."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        weight: _builtins.float = ...,
+        key: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "name", b"name", "weight", b"weight"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Feature: _TypeAlias = Feature  # noqa: Y015
+
+@_typing.final
+class Rhythm(_message.Message):
+    """From the subject's active minutes in each hour of the last eight weeks."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HOURS_FIELD_NUMBER: _builtins.int
+    BY_HOUR_FIELD_NUMBER: _builtins.int
+    PERIOD_HOURS_FIELD_NUMBER: _builtins.int
+    PERIODOGRAM_FIELD_NUMBER: _builtins.int
+    AUTOCORRELATION_FIELD_NUMBER: _builtins.int
+    SAMPLE_ENTROPY_FIELD_NUMBER: _builtins.int
+    HURST_FIELD_NUMBER: _builtins.int
+    hours: _builtins.int
+    """Since the first of them."""
+    period_hours: _builtins.int
+    """The periodogram's peak, if the autocorrelation confirms it; else 0."""
+    @_builtins.property
+    def by_hour(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """Active minutes on an average day, for each hour of it in UTC."""
+
+    @_builtins.property
+    def periodogram(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """The power at periods of 2 hours, 3 hours and so on, as a share of the peak's. Empty under four days."""
+
+    @_builtins.property
+    def autocorrelation(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """At lags of 0 hours, 1 hour and so on."""
+
+    @_builtins.property
+    def sample_entropy(self) -> Global___Consistency: ...
+    @_builtins.property
+    def hurst(self) -> Global___Consistency: ...
+    def __init__(
+        self,
+        *,
+        hours: _builtins.int = ...,
+        by_hour: _abc.Iterable[_builtins.float] | None = ...,
+        period_hours: _builtins.int = ...,
+        periodogram: _abc.Iterable[_builtins.float] | None = ...,
+        autocorrelation: _abc.Iterable[_builtins.float] | None = ...,
+        sample_entropy: Global___Consistency | None = ...,
+        hurst: Global___Consistency | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["hurst", b"hurst", "sample_entropy", b"sample_entropy"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["autocorrelation", b"autocorrelation", "by_hour", b"by_hour", "hours", b"hours", "hurst", b"hurst", "period_hours", b"period_hours", "periodogram", b"periodogram", "sample_entropy", b"sample_entropy"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Rhythm: _TypeAlias = Rhythm  # noqa: Y015
+
+@_typing.final
+class Consistency(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VALUE_FIELD_NUMBER: _builtins.int
+    SURROGATES_FIELD_NUMBER: _builtins.int
+    P_VALUE_FIELD_NUMBER: _builtins.int
+    value: _builtins.float
+    surrogates: _builtins.float
+    """The mean over shuffles of the same hours, and the chance that one is as structured."""
+    p_value: _builtins.float
+    def __init__(
+        self,
+        *,
+        value: _builtins.float = ...,
+        surrogates: _builtins.float = ...,
+        p_value: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["p_value", b"p_value", "surrogates", b"surrogates", "value", b"value"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Consistency: _TypeAlias = Consistency  # noqa: Y015

@@ -3,6 +3,7 @@
 import grpc
 import warnings
 
+from kenward.v1 import behaviour_pb2 as kenward_dot_v1_dot_behaviour__pb2
 
 GRPC_GENERATED_VERSION = '1.86.1'
 GRPC_VERSION = grpc.__version__
@@ -22,3 +23,154 @@ if _version_not_supported:
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
+
+
+class BehaviourServiceStub:
+    """Scope: admin.
+    """
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.GetProfile = channel.unary_unary(
+                '/kenward.v1.BehaviourService/GetProfile',
+                request_serializer=kenward_dot_v1_dot_behaviour__pb2.GetProfileRequest.SerializeToString,
+                response_deserializer=kenward_dot_v1_dot_behaviour__pb2.GetProfileResponse.FromString,
+                _registered_method=True)
+
+
+class BehaviourServiceServicer:
+    """Scope: admin.
+    """
+
+    def GetProfile(self, request, context):
+        """What the detector has learned of a subject.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_BehaviourServiceServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'GetProfile': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetProfile,
+                    request_deserializer=kenward_dot_v1_dot_behaviour__pb2.GetProfileRequest.FromString,
+                    response_serializer=kenward_dot_v1_dot_behaviour__pb2.GetProfileResponse.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'kenward.v1.BehaviourService', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('kenward.v1.BehaviourService', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class BehaviourService:
+    """Scope: admin.
+    """
+
+    @staticmethod
+    def GetProfile(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kenward.v1.BehaviourService/GetProfile',
+            kenward_dot_v1_dot_behaviour__pb2.GetProfileRequest.SerializeToString,
+            kenward_dot_v1_dot_behaviour__pb2.GetProfileResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+
+class ProfileServiceStub:
+    """Called by the policy service alone.
+    """
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.DescribeProfile = channel.unary_unary(
+                '/kenward.v1.ProfileService/DescribeProfile',
+                request_serializer=kenward_dot_v1_dot_behaviour__pb2.DescribeProfileRequest.SerializeToString,
+                response_deserializer=kenward_dot_v1_dot_behaviour__pb2.DescribeProfileResponse.FromString,
+                _registered_method=True)
+
+
+class ProfileServiceServicer:
+    """Called by the policy service alone.
+    """
+
+    def DescribeProfile(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_ProfileServiceServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'DescribeProfile': grpc.unary_unary_rpc_method_handler(
+                    servicer.DescribeProfile,
+                    request_deserializer=kenward_dot_v1_dot_behaviour__pb2.DescribeProfileRequest.FromString,
+                    response_serializer=kenward_dot_v1_dot_behaviour__pb2.DescribeProfileResponse.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'kenward.v1.ProfileService', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('kenward.v1.ProfileService', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class ProfileService:
+    """Called by the policy service alone.
+    """
+
+    @staticmethod
+    def DescribeProfile(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kenward.v1.ProfileService/DescribeProfile',
+            kenward_dot_v1_dot_behaviour__pb2.DescribeProfileRequest.SerializeToString,
+            kenward_dot_v1_dot_behaviour__pb2.DescribeProfileResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)

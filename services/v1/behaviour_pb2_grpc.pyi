@@ -5,9 +5,16 @@ isort:skip_file
 
 from collections import abc as _abc
 from grpc import aio as _aio
+from kenward.v1 import behaviour_pb2 as _behaviour_pb2
 import abc as _abc_1
 import grpc as _grpc
+import sys
 import typing as _typing
+
+if sys.version_info >= (3, 11):
+    from typing import Self as _Self
+else:
+    from typing_extensions import Self as _Self
 
 _T = _typing.TypeVar("_T")
 
@@ -18,3 +25,62 @@ class _ServicerContext(_grpc.ServicerContext, _aio.ServicerContext):  # type: ig
 
 GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
+
+class BehaviourServiceStub:
+    """Scope: admin."""
+
+    @_typing.overload
+    def __new__(cls, channel: _grpc.Channel) -> _Self: ...
+    @_typing.overload
+    def __new__(cls, channel: _aio.Channel) -> BehaviourServiceAsyncStub: ...
+    GetProfile: _grpc.UnaryUnaryMultiCallable[_behaviour_pb2.GetProfileRequest, _behaviour_pb2.GetProfileResponse]
+    """What the detector has learned of a subject."""
+
+@_typing.type_check_only
+class BehaviourServiceAsyncStub(BehaviourServiceStub):
+    """Scope: admin."""
+
+    def __init__(self, channel: _aio.Channel) -> None: ...
+    GetProfile: _aio.UnaryUnaryMultiCallable[_behaviour_pb2.GetProfileRequest, _behaviour_pb2.GetProfileResponse]  # type: ignore[assignment]
+    """What the detector has learned of a subject."""
+
+class BehaviourServiceServicer(metaclass=_abc_1.ABCMeta):
+    """Scope: admin."""
+
+    @_abc_1.abstractmethod
+    def GetProfile(
+        self,
+        request: _behaviour_pb2.GetProfileRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_behaviour_pb2.GetProfileResponse, _abc.Awaitable[_behaviour_pb2.GetProfileResponse]]:
+        """What the detector has learned of a subject."""
+
+def add_BehaviourServiceServicer_to_server(servicer: BehaviourServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
+
+class ProfileServiceStub:
+    """Called by the policy service alone."""
+
+    @_typing.overload
+    def __new__(cls, channel: _grpc.Channel) -> _Self: ...
+    @_typing.overload
+    def __new__(cls, channel: _aio.Channel) -> ProfileServiceAsyncStub: ...
+    DescribeProfile: _grpc.UnaryUnaryMultiCallable[_behaviour_pb2.DescribeProfileRequest, _behaviour_pb2.DescribeProfileResponse]
+
+@_typing.type_check_only
+class ProfileServiceAsyncStub(ProfileServiceStub):
+    """Called by the policy service alone."""
+
+    def __init__(self, channel: _aio.Channel) -> None: ...
+    DescribeProfile: _aio.UnaryUnaryMultiCallable[_behaviour_pb2.DescribeProfileRequest, _behaviour_pb2.DescribeProfileResponse]  # type: ignore[assignment]
+
+class ProfileServiceServicer(metaclass=_abc_1.ABCMeta):
+    """Called by the policy service alone."""
+
+    @_abc_1.abstractmethod
+    def DescribeProfile(
+        self,
+        request: _behaviour_pb2.DescribeProfileRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_behaviour_pb2.DescribeProfileResponse, _abc.Awaitable[_behaviour_pb2.DescribeProfileResponse]]: ...
+
+def add_ProfileServiceServicer_to_server(servicer: ProfileServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

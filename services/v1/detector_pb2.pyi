@@ -212,7 +212,7 @@ class Finding(_message.Message):
     SUMMARY_FIELD_NUMBER: _builtins.int
     ACCEPTED_FIELD_NUMBER: _builtins.int
     kind: _builtins.str
-    """`copied_profile`, `spoofed`, `tampering`, `many_accounts` or `automation`."""
+    """`copied_profile`, `spoofed`, `tampering`, `many_accounts`, `automation`, `behaviour` or `abnormal_access`."""
     name: _builtins.str
     """Such as `webdriver`; docs/verdicts.md lists them."""
     summary: _builtins.str

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from kenward.v1 import detector_pb2 as kenward_dot_v1_dot_detector__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17kenward/v1/events.proto\x12\nkenward.v1\x1a\x19kenward/v1/detector.proto\"\xc0\x01\n\x0bObservation\x12\x18\n\x10observation_pass\x18\x01 \x01(\t\x12\r\n\x05proof\x18\x02 \x01(\t\x12\x0c\n\x04\x62ody\x18\x03 \x01(\x0c\x12\x13\n\x0breceived_ms\x18\x04 \x01(\x03\x12\x35\n\x07headers\x18\x05 \x03(\x0b\x32$.kenward.v1.Observation.HeadersEntry\x1a.\n\x0cHeadersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x8e\x01\n\x07Verdict\x12\x16\n\x0eobservation_id\x18\x01 \x01(\t\x12\x11\n\tpseudonym\x18\x02 \x01(\t\x12\x18\n\x10step_up_revision\x18\x03 \x01(\x04\x12*\n\nassessment\x18\x04 \x01(\x0b\x32\x16.kenward.v1.Assessment\x12\x12\n\nbrowser_id\x18\x05 \x01(\t\"\xbe\x02\n\x06\x43hange\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12\x11\n\tpseudonym\x18\x02 \x01(\t\x12\x12\n\nbrowser_id\x18\x03 \x01(\t\x12\x0f\n\x07time_ms\x18\x06 \x01(\x03\x12?\n\x14\x66ingerprint_accepted\x18\x04 \x01(\x0b\x32\x1f.kenward.v1.FingerprintAcceptedH\x00\x12\x35\n\x0f\x62rowser_removed\x18\x05 \x01(\x0b\x32\x1a.kenward.v1.BrowserRemovedH\x00\x12\x33\n\x0esubject_erased\x18\x07 \x01(\x0b\x32\x19.kenward.v1.SubjectErasedH\x00\x12\x35\n\x0f\x62rowser_lowered\x18\x08 \x01(\x0b\x32\x1a.kenward.v1.BrowserLoweredH\x00\x42\x06\n\x04kind\"@\n\x13\x46ingerprintAccepted\x12\x18\n\x10step_up_revision\x18\x01 \x01(\x04\x12\x0f\n\x07\x63\x61pture\x18\x02 \x01(\x0c\"\"\n\x0e\x42rowserRemoved\x12\x10\n\x08key_only\x18\x01 \x01(\x08\"\x10\n\x0e\x42rowserLowered\"\x0f\n\rSubjectErased\"d\n\x07\x45xample\x12\x11\n\tpseudonym\x18\x01 \x01(\t\x12\x12\n\nbrowser_id\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x04\x12\x0f\n\x07time_ms\x18\x04 \x01(\x03\x12\x0f\n\x07\x63\x61pture\x18\x05 \x01(\x0c\"6\n\x11ModelAnnouncement\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x10\n\x08\x63hecksum\x18\x02 \x01(\t\"f\n\nDeadLetter\x12\r\n\x05topic\x18\x01 \x01(\t\x12\r\n\x05group\x18\x02 \x01(\t\x12\x0b\n\x03key\x18\x03 \x01(\t\x12\r\n\x05value\x18\x04 \x01(\x0c\x12\r\n\x05\x63\x61use\x18\x05 \x01(\t\x12\x0f\n\x07time_ms\x18\x06 \x01(\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17kenward/v1/events.proto\x12\nkenward.v1\x1a\x19kenward/v1/detector.proto\"\xc0\x01\n\x0bObservation\x12\x18\n\x10observation_pass\x18\x01 \x01(\t\x12\r\n\x05proof\x18\x02 \x01(\t\x12\x0c\n\x04\x62ody\x18\x03 \x01(\x0c\x12\x13\n\x0breceived_ms\x18\x04 \x01(\x03\x12\x35\n\x07headers\x18\x05 \x03(\x0b\x32$.kenward.v1.Observation.HeadersEntry\x1a.\n\x0cHeadersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xb5\x01\n\x07Verdict\x12\x16\n\x0eobservation_id\x18\x01 \x01(\t\x12\x11\n\tpseudonym\x18\x02 \x01(\t\x12\x18\n\x10step_up_revision\x18\x03 \x01(\x04\x12*\n\nassessment\x18\x04 \x01(\x0b\x32\x16.kenward.v1.Assessment\x12\x12\n\nbrowser_id\x18\x05 \x01(\t\x12\x13\n\x0b\x62rowser_tag\x18\x06 \x01(\t\x12\x10\n\x08revision\x18\x07 \x01(\x04\"\xbe\x02\n\x06\x43hange\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12\x11\n\tpseudonym\x18\x02 \x01(\t\x12\x12\n\nbrowser_id\x18\x03 \x01(\t\x12\x0f\n\x07time_ms\x18\x06 \x01(\x03\x12?\n\x14\x66ingerprint_accepted\x18\x04 \x01(\x0b\x32\x1f.kenward.v1.FingerprintAcceptedH\x00\x12\x35\n\x0f\x62rowser_removed\x18\x05 \x01(\x0b\x32\x1a.kenward.v1.BrowserRemovedH\x00\x12\x33\n\x0esubject_erased\x18\x07 \x01(\x0b\x32\x19.kenward.v1.SubjectErasedH\x00\x12\x35\n\x0f\x62rowser_lowered\x18\x08 \x01(\x0b\x32\x1a.kenward.v1.BrowserLoweredH\x00\x42\x06\n\x04kind\"@\n\x13\x46ingerprintAccepted\x12\x18\n\x10step_up_revision\x18\x01 \x01(\x04\x12\x0f\n\x07\x63\x61pture\x18\x02 \x01(\x0c\"\"\n\x0e\x42rowserRemoved\x12\x10\n\x08key_only\x18\x01 \x01(\x08\"\x10\n\x0e\x42rowserLowered\"\x0f\n\rSubjectErased\"\x84\x01\n\x07\x45xample\x12\x11\n\tpseudonym\x18\x01 \x01(\t\x12\x12\n\nbrowser_id\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x04\x12\x0f\n\x07time_ms\x18\x04 \x01(\x03\x12\x0f\n\x07\x63\x61pture\x18\x05 \x01(\x0c\x12\r\n\x05input\x18\x06 \x01(\t\x12\x0f\n\x07profile\x18\x07 \x01(\x0c\"6\n\x11ModelAnnouncement\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x10\n\x08\x63hecksum\x18\x02 \x01(\t\"f\n\nDeadLetter\x12\r\n\x05topic\x18\x01 \x01(\t\x12\r\n\x05group\x18\x02 \x01(\t\x12\x0b\n\x03key\x18\x03 \x01(\t\x12\r\n\x05value\x18\x04 \x01(\x0c\x12\r\n\x05\x63\x61use\x18\x05 \x01(\t\x12\x0f\n\x07time_ms\x18\x06 \x01(\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,21 +39,21 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_OBSERVATION_HEADERSENTRY']._serialized_start=213
   _globals['_OBSERVATION_HEADERSENTRY']._serialized_end=259
   _globals['_VERDICT']._serialized_start=262
-  _globals['_VERDICT']._serialized_end=404
-  _globals['_CHANGE']._serialized_start=407
-  _globals['_CHANGE']._serialized_end=725
-  _globals['_FINGERPRINTACCEPTED']._serialized_start=727
-  _globals['_FINGERPRINTACCEPTED']._serialized_end=791
-  _globals['_BROWSERREMOVED']._serialized_start=793
-  _globals['_BROWSERREMOVED']._serialized_end=827
-  _globals['_BROWSERLOWERED']._serialized_start=829
-  _globals['_BROWSERLOWERED']._serialized_end=845
-  _globals['_SUBJECTERASED']._serialized_start=847
-  _globals['_SUBJECTERASED']._serialized_end=862
-  _globals['_EXAMPLE']._serialized_start=864
-  _globals['_EXAMPLE']._serialized_end=964
-  _globals['_MODELANNOUNCEMENT']._serialized_start=966
-  _globals['_MODELANNOUNCEMENT']._serialized_end=1020
-  _globals['_DEADLETTER']._serialized_start=1022
-  _globals['_DEADLETTER']._serialized_end=1124
+  _globals['_VERDICT']._serialized_end=443
+  _globals['_CHANGE']._serialized_start=446
+  _globals['_CHANGE']._serialized_end=764
+  _globals['_FINGERPRINTACCEPTED']._serialized_start=766
+  _globals['_FINGERPRINTACCEPTED']._serialized_end=830
+  _globals['_BROWSERREMOVED']._serialized_start=832
+  _globals['_BROWSERREMOVED']._serialized_end=866
+  _globals['_BROWSERLOWERED']._serialized_start=868
+  _globals['_BROWSERLOWERED']._serialized_end=884
+  _globals['_SUBJECTERASED']._serialized_start=886
+  _globals['_SUBJECTERASED']._serialized_end=901
+  _globals['_EXAMPLE']._serialized_start=904
+  _globals['_EXAMPLE']._serialized_end=1036
+  _globals['_MODELANNOUNCEMENT']._serialized_start=1038
+  _globals['_MODELANNOUNCEMENT']._serialized_end=1092
+  _globals['_DEADLETTER']._serialized_start=1094
+  _globals['_DEADLETTER']._serialized_end=1196
 # @@protoc_insertion_point(module_scope)

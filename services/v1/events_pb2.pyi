@@ -88,11 +88,16 @@ class Verdict(_message.Message):
     STEP_UP_REVISION_FIELD_NUMBER: _builtins.int
     ASSESSMENT_FIELD_NUMBER: _builtins.int
     BROWSER_ID_FIELD_NUMBER: _builtins.int
+    BROWSER_TAG_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
     observation_id: _builtins.str
     pseudonym: _builtins.str
     step_up_revision: _builtins.int
     """The browser's latest step-up when it made the observation, or 0. A later one voids the verdict."""
     browser_id: _builtins.str
+    browser_tag: _builtins.str
+    """For a verdict on decisions, in place of the browser's id and step-up: their tag, and the last one's revision."""
+    revision: _builtins.int
     @_builtins.property
     def assessment(self) -> _detector_pb2.Assessment: ...
     def __init__(
@@ -103,10 +108,12 @@ class Verdict(_message.Message):
         step_up_revision: _builtins.int = ...,
         assessment: _detector_pb2.Assessment | None = ...,
         browser_id: _builtins.str = ...,
+        browser_tag: _builtins.str = ...,
+        revision: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["assessment", b"assessment"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["assessment", b"assessment", "browser_id", b"browser_id", "observation_id", b"observation_id", "pseudonym", b"pseudonym", "step_up_revision", b"step_up_revision"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assessment", b"assessment", "browser_id", b"browser_id", "browser_tag", b"browser_tag", "observation_id", b"observation_id", "pseudonym", b"pseudonym", "revision", b"revision", "step_up_revision", b"step_up_revision"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -243,7 +250,7 @@ Global___SubjectErased: _TypeAlias = SubjectErased  # noqa: Y015
 
 @_typing.final
 class Example(_message.Message):
-    """Topic `examples`, keyed by pseudonym: a fingerprint that a trusted browser showed."""
+    """Topic `examples`, keyed by pseudonym: a fingerprint that a trusted browser showed, or a subject's behaviour."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -252,6 +259,8 @@ class Example(_message.Message):
     REVISION_FIELD_NUMBER: _builtins.int
     TIME_MS_FIELD_NUMBER: _builtins.int
     CAPTURE_FIELD_NUMBER: _builtins.int
+    INPUT_FIELD_NUMBER: _builtins.int
+    PROFILE_FIELD_NUMBER: _builtins.int
     pseudonym: _builtins.str
     browser_id: _builtins.str
     revision: _builtins.int
@@ -259,6 +268,9 @@ class Example(_message.Message):
     time_ms: _builtins.int
     capture: _builtins.bytes
     """JSON."""
+    input: _builtins.str
+    """In place of the browser, revision and capture: `pointer`, `touch` or `keys`, and that profile, as safetensors."""
+    profile: _builtins.bytes
     def __init__(
         self,
         *,
@@ -267,10 +279,12 @@ class Example(_message.Message):
         revision: _builtins.int = ...,
         time_ms: _builtins.int = ...,
         capture: _builtins.bytes = ...,
+        input: _builtins.str = ...,
+        profile: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["browser_id", b"browser_id", "capture", b"capture", "pseudonym", b"pseudonym", "revision", b"revision", "time_ms", b"time_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["browser_id", b"browser_id", "capture", b"capture", "input", b"input", "profile", b"profile", "pseudonym", b"pseudonym", "revision", b"revision", "time_ms", b"time_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 from kenward.cli.app import app
 from kenward.common.errors import BadInput
 from tests.embedded import POLICY
+from tests.watched import give_office_hours
 
 CLEAN = 'subject,identity,clearance\nanalyst,director,"secret:finance,people"\n=1+1,clerk,\n'
 SAVED = [
@@ -34,6 +35,14 @@ def run(kenward, tmp_path):
         return [json.loads(line) for line in result.stdout.splitlines()] if "--json" in arguments else result.stdout
 
     return run
+
+
+async def test_a_behaviour_profile_is_shown(run, kenward):
+    assert "nothing is learned yet" in await run("behaviour", "profile", "director")
+    await give_office_hours(kenward, "director")
+    assert "24 hours" in await run("behaviour", "profile", "director")
+    [profile] = await run("behaviour", "profile", "director", "--json")
+    assert profile["rhythm"]["sample_entropy"]["p_value"] < 0.05
 
 
 async def test_a_subject_is_exported_and_erased(run, owner):

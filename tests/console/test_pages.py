@@ -21,6 +21,7 @@ from tests.captures import CHROMIUM, FIREFOX, altered
 from tests.console.operators import Operator, hidden, links, text_of
 from tests.embedded import POLICY
 from tests.trainer.test_versions import publish
+from tests.watched import give_office_hours, learned, start_watching
 
 
 async def logged(kenward, *asked, **visit):
@@ -232,3 +233,15 @@ def test_a_search_goes_through_its_narrowest_index(search, index):
     with engine.connect() as connection:
         sql = query.compile(engine, compile_kwargs={"literal_binds": True})
         assert f"audit_records_by_{index} " in connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {sql}").one().detail
+
+
+async def test_a_subjects_behaviour_shows_its_period_and_what_sets_it_apart(kenward, key):
+    await start_watching(kenward)
+    operator = await Operator(kenward.console_url).log_in(key.key)
+    assert "Nothing is learned yet" in await operator.read("behaviour", name="director")
+    await give_office_hours(kenward, "director")
+    await learned(kenward, "director", 1)
+    page, profile = await operator.read("behaviour", name="director"), await kenward.admin.get_profile("director")
+    assert all(
+        words in page for words in ("every 24 hours", "Hurst exponent", profile["inputs"][0]["features"][0]["name"])
+    )

@@ -13,6 +13,7 @@ from kenward.common import rpc_server
 from kenward.policy.tables import metadata
 from kenward.v1 import (
     admin_pb2,
+    behaviour_pb2,
     browser_pb2,
     decision_pb2,
     detector_pb2,
@@ -32,6 +33,7 @@ SCOPES = {
     "ModelService": {"admin"},
     "DecisionService": {"decide"},
     "EnvoyService": {"proxy"},
+    "BehaviourService": {"admin"},
     "PrivacyService": {"admin"},
     "GetHashKey": {"detector"},
     "CreateLabel": {"labels"},
@@ -54,14 +56,15 @@ async def test_each_key_opens_only_the_calls_of_its_scope(kenward):
     keys |= {"none": "", "wrong": kenward.key[:-1] + "x"}
     served = [
         (one, kenward.address, None)
-        for one in (admin_pb2, browser_pb2, decision_pb2, envoy_pb2, model_pb2, privacy_pb2, session_pb2)
+        for one in (admin_pb2, behaviour_pb2, browser_pb2, decision_pb2, envoy_pb2, model_pb2, privacy_pb2, session_pb2)
     ]
     settings = kenward.runtime.settings
     served += [(detector_pb2, settings.detector_address, {"policy"}), (model_pb2, settings.trainer_address, {"policy"})]
     served += [(privacy_pb2, address, {"policy"}) for address in (settings.detector_address, settings.trainer_address)]
+    served += [(behaviour_pb2, settings.detector_address, {"policy"})]
     for module, address, only in served:
         for service in module.DESCRIPTOR.services_by_name.values():
-            if module is privacy_pb2 and (service.name == "SubjectDataService") != bool(only):
+            if module in (privacy_pb2, behaviour_pb2) and (service.name in SCOPES) == bool(only):
                 continue
             for method in service.methods:
                 causes = {

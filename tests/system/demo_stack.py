@@ -6,16 +6,16 @@ from tests.system.demo_process import DemoProcess
 
 
 class DemoStack(DemoProcess):
-    def __init__(self, backing):
+    def __init__(self, backing, **settings):
         port = free_port()
         self.url, self.spare_origin = f"http://localhost:{port}", f"http://127.0.0.1:{free_port()}"
-        self._stack = Stack(backing, demo_port=port, origins=self.spare_origin)
-        self._data, self._output = self._stack.directory, self._stack.programs["demo"].log
+        self.stack = Stack(backing, demo_port=port, origins=self.spare_origin, **settings)
+        self._data, self._output = self.stack.directory, self.stack.programs["demo"].log
 
     def start(self):
         self._output.unlink(missing_ok=True)
-        self._stack.__enter__()
+        self.stack.__enter__()
         self._read_announcements()
 
     def stop(self):
-        self._stack.stop()
+        self.stack.stop()

@@ -4,11 +4,15 @@ import asyncio
 import os
 from pathlib import Path
 
+import sqlalchemy as sa
+
 from kenward.client import Grant, Resource
+from kenward.detector.tables import profiles
 from tests.captures import CHROMIUM, FIREFOX, altered
 from tests.embedded import POLICY
 from tests.system.browsers import Browser
 from tests.trainer.test_versions import publish
+from tests.watched import colleagues, give_office_hours, give_profile, pointer_profile
 
 HOSTILE = {name: f'"><script>alert("{name}")</script>' for name in ("agent", "subject", "resource")}
 LONG = "0123456789" * 50
@@ -26,6 +30,10 @@ async def simulate(kenward):
     await admin.grant_identities([(name, Grant("clerk")) for name in (HOSTILE["subject"], LONG)])
     await admin.issue_enrolment_code("clerk")
     await publish(kenward)
+    await give_office_hours(kenward, "director")
+    await give_profile(kenward, "director", "pointer", pointer_profile(1))
+    async with kenward.database.write() as connection:
+        await connection.execute(sa.insert(profiles), colleagues(kenward.clock()))
 
     owner = await kenward.log_in(strong=True)
     await ask("trusted", owner, Resource("memo", "board-minutes"))
@@ -107,6 +115,9 @@ def walk(browser, key, decisions, code):
     browser.open_section("subjects", HOSTILE["subject"])
     browser.click("a[href$='=director']")
     browser.look("subject", "Verdict")
+    browser.click("a[href*='behaviour?']")
+    browser.look("behaviour", "every 24 hours", "Hurst exponent", "Pointer")
+    browser.click("h1 a")
     browser.confirm("#browsers button", "revoke-browser", "The browser is revoked")
     browser.click("[action$=issue-code] button")
     browser.look("code", "shown only this once")

@@ -13,7 +13,7 @@ from .findings import Finding, failed, ok, warning
 # A service's Kafka user may have rights to no others.
 _USES = {
     "collector": {Topic.OBSERVATIONS},
-    "detector": set(Topic) - {Topic.DECISIONS},
+    "detector": set(Topic) - {Topic.DECISIONS},  # which it reads only for behaviour
     "policy": {Topic.VERDICTS, Topic.CHANGES, Topic.DECISIONS, Topic.DEAD_LETTERS},
     "trainer": {Topic.CHANGES, Topic.EXAMPLES, Topic.MODELS, Topic.DEAD_LETTERS},
 }
@@ -28,7 +28,10 @@ async def check_topics(settings: Settings, services: set[str]) -> AsyncIterator[
             yield warning(
                 "kafka", f"only {brokers} of the 3 brokers that an outage needs", "add brokers for production"
             )
-        for topic in (topic for topic in Topic if any(topic in _USES[service] for service in services)):
+        used = {topic for service in services for topic in _USES[service]}
+        if "detector" in services and settings.behaviour != "never":
+            used.add(Topic.DECISIONS)
+        for topic in (topic for topic in Topic if topic in used):
             try:
                 actual = await configuration_of(admin, name := cluster.topic(topic))
             except Refusal as refusal:

@@ -24,7 +24,7 @@ ceilings: {unknown: public, familiar: public}
 fresh: {confidential: 20}
 
 # The findings that lower a browser until it steps up. Add `automation` unless you run browser tests here.
-verdicts: [copied_profile, spoofed, tampering, many_accounts]
+verdicts: [copied_profile, spoofed, tampering, many_accounts, behaviour, abnormal_access]
 
 # The app passes these types' labels with each check. Kenward stores the labels of all others.
 labels_from_app: [document]

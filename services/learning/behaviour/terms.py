@@ -1,6 +1,6 @@
 """What every kind of input has in common, so that the detector, the commands and the evaluation treat them alike."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple, Protocol
 
@@ -27,6 +27,9 @@ class Input(StrEnum):
     USAGE = "usage"
 
 
+MOTOR = Input.POINTER, Input.TOUCH, Input.KEYS
+
+
 class Opinion(NamedTuple):
     # For each sample, the evidence that it is someone else's. For the subject's own, 2 ** bits averages 1 at most.
     bits: NDArray[np.float64]
@@ -48,6 +51,12 @@ class Sense(Protocol):
         """None until the profile is enough to form an opinion."""
 
     def learn(self, subject: str, profile: Arrays, samples: Samples) -> Arrays: ...
+
+    def size(self, profile: Arrays) -> int:
+        """The samples learned."""
+
+    def top_features(self, subject: str, profile: Arrays) -> Sequence[tuple[str | int, float]]:
+        """What sets the subject apart, in words or as usage keys, with weights."""
 
 
 class Checked(NamedTuple):

@@ -38,9 +38,18 @@ class Sealer:
     def __init__(self, secret: RootSecret) -> None:
         self._cipher = lru_cache(1024)(lambda salt: AESSIV(secret.derive(f"audit seal {salt}")))
         self.visit = lru_cache(_CACHED)(self._visit)
+        # Lets the detector tell a subject's browsers apart, and leads to none once the salt is gone.
+        self.browser_tag = lru_cache(_CACHED)(lambda salt, key: secret.tag("browser", f"{salt} {key}".encode(), 6))
 
     def _visit(
-        self, salt: str, address: str, user_agent: str, session_id: str, browser_id: str, groups: tuple[str, ...]
+        self,
+        salt: str,
+        address: str,
+        user_agent: str,
+        session_id: str,
+        browser_id: str,
+        groups: tuple[str, ...],
+        verdict: str,
     ) -> bytes:
         visit = DecisionRecord(
             address=address,
@@ -48,6 +57,7 @@ class Sealer:
             session_id=session_id,
             browser_id=browser_id,
             group_identities=groups,
+            verdict=verdict,
         )
         return self._seal(salt, AuditRecord(decision=visit))
 

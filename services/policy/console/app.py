@@ -14,6 +14,7 @@ from ...common.errors import Cause, Refusal
 from ...common.http_server import serving_http
 from ...common.logs import REQUEST_ID_HEADER, as_refusal, begin_request
 from ..api.admin import AdminApi
+from ..api.behaviour import BehaviourApi
 from ..api.models import ModelApi
 from ..parts import Parts
 from . import labels, models, records, shadow, subjects
@@ -31,6 +32,7 @@ _VIEWS: dict[str, View] = {
     "policy": records.policy,
     "subjects": subjects.subjects,
     "subject": subjects.subject,
+    "behaviour": subjects.behaviour,
     "enrolments": subjects.enrolments,
     "labels": labels.labels,
     "shadow": shadow.shadow,
@@ -55,17 +57,20 @@ _OWN_STATUS = {Cause.KEY_INVALID: 401, Cause.SCOPE_MISSING: 403}
 
 
 def serving_console(
-    parts: Parts, authenticate: Authenticate, admin: AdminApi, models: ModelApi
+    parts: Parts, authenticate: Authenticate, admin: AdminApi, models: ModelApi, behaviour: BehaviourApi
 ) -> AbstractAsyncContextManager[int]:
-    settings, console = parts.runtime.settings, Console(parts, authenticate, admin, models)
+    settings, console = parts.runtime.settings, Console(parts, authenticate, admin, models, behaviour)
     return serving_http(console, settings.host, settings.console_port, settings, for_browsers=True)
 
 
 class Console:
-    def __init__(self, parts: Parts, authenticate: Authenticate, admin: AdminApi, models: ModelApi) -> None:
+    def __init__(
+        self, parts: Parts, authenticate: Authenticate, admin: AdminApi, models: ModelApi, behaviour: BehaviourApi
+    ) -> None:
         self._parts = parts
         self._admin = admin
         self._models = models
+        self._behaviour = behaviour
         self._actors = Actors(parts)
         self._logins = Logins(parts, authenticate)
         self._render = Renderer(self._logins.base).render
@@ -115,7 +120,7 @@ class Console:
             raise Refusal(Cause.NOT_FOUND, "there is no such page")
         if posted and not operator.may_change:
             raise Refusal(Cause.SCOPE_MISSING, "a key with the scope audit can change nothing")
-        asked = Asked(self._parts, self._admin, self._models, self._actors, operator.caller, fields)
+        asked = Asked(self._parts, self._admin, self._models, self._behaviour, self._actors, operator.caller, fields)
         try:
             answer = await view(asked)
         except Refusal as refusal:

@@ -8,6 +8,7 @@ from starlette.responses import Response
 from ...common.callers import Caller
 from ..api.admin import AdminApi
 from ..api.arguments import checked_name, invalid
+from ..api.behaviour import BehaviourApi
 from ..api.models import ModelApi
 from ..parts import Parts
 from ..state.memory import State
@@ -21,6 +22,7 @@ class Asked:
     parts: Parts
     admin: AdminApi
     models: ModelApi
+    behaviour: BehaviourApi
     actors: Actors
     caller: Caller
     # The query, or the posted form.

@@ -3,6 +3,7 @@
 import sqlalchemy as sa
 
 from ...v1.admin_pb2 import GetSubjectRequest
+from ...v1.behaviour_pb2 import GetProfileRequest
 from ...v1.types_pb2 import Session
 from .. import tables
 from ..api.views import is_covered, session_view
@@ -35,6 +36,12 @@ async def subject(asked: Asked) -> Page:
         },
         waiting=await _waiting(asked, codes.c.subject == name),
     )
+
+
+async def behaviour(asked: Asked) -> Page:
+    """A page of its own, so that a subject's can be used while the detector is down."""
+    reply = await asked.behaviour.get_profile(GetProfileRequest(subject=asked.name("name")), asked.caller)
+    return Page("behaviour", name=asked.name("name"), profile=reply.profile)
 
 
 async def enrolments(asked: Asked) -> Page:

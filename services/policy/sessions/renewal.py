@@ -10,6 +10,7 @@ from ...v1.browser_pb2 import AgentReply
 from ...v1.types_pb2 import Trust as WireTrust
 from ..parts import Parts
 from ..root_secret import RootSecret
+from ..rule.terms import Trust
 from ..state.records import Session
 from .admission import Admitted, live_session
 from .binding import Networks, with_places
@@ -55,17 +56,20 @@ async def issue_token(parts: Parts, session: Session, request: Admitted, nonce: 
         roaming=challenge is not None and challenge.repeated,
     )
     own = browsers.get(session.browser_id)
+    trust, _ = trust_of(session, browsers)
     observation_pass = ObservationPass(
         pseudonym=state.subjects[session.subject].pseudonym,
         browser_id=session.browser_id,
         session_id=session.id,
         step_up_revision=own.step_up_revision if own and own.enrolled else 0,
         expires_ms=now + PASS_SECONDS * SECOND,
+        trusted=trust is Trust.TRUSTED,
+        step_up_ms=own.step_up_ms if own else 0,
     )
     return AgentReply(
         token=parts.signer.sign(token),
         observation_pass=parts.signer.sign(observation_pass),
-        trust=WireTrust.ValueType(trust_of(session, browsers)[0]),
+        trust=WireTrust.ValueType(trust),
         fresh_seconds=min(state.policy.strictest_fresh_seconds or settings.token_seconds, settings.token_seconds),
         token_seconds=settings.token_seconds,
         session_seconds=max(0, parts.lifetimes.last_moment(session) - now) // SECOND,

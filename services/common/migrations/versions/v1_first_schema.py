@@ -168,6 +168,23 @@ def upgrade() -> None:
         summary=Json,
         file=Bytes,
     )
+    table(schema, "profiles", "pseudonym name", pseudonym=Text, name=Text, stamp=Number, time_ms=Number, state=Bytes)
+    table(
+        schema,
+        "watches",
+        "pseudonym browser",
+        pseudonym=Text,
+        browser=Text,
+        step_up_ms=Number,
+        time_ms=Number,
+        alarm_ms=Number,
+        alarm=Text,
+        verdict=Bytes,
+        state=Bytes,
+    )
+    table(schema, "windows_seen", "id", id=Text, pseudonym=Text, received_ms=Number)
+    table(schema, "decisions_seen", "writer", writer=Text, sequence=Number, time_ms=Number)
+    table(schema, "example_profiles", "pseudonym input", pseudonym=Text, input=Text, time_ms=Number, profile=Bytes)
     table(schema, "serving_model", "id", id=Number, number=Number)
     schema.tables["audit_records"].dialect_kwargs["postgresql_partition_by"] = "RANGE (time_ms)"
     schema.create_all(op.get_bind(), checkfirst=False)
@@ -191,6 +208,9 @@ def upgrade() -> None:
     op.create_index("linked_keys_by_time", "linked_keys", ["seen_ms"])
     op.create_index("attempts_by_link", "attempts", ["link_id", "time_ms"])
     op.create_index("attempts_by_subject", "attempts", ["pseudonym"])
+    op.create_index("profiles_by_time", "profiles", ["name", "time_ms"])
+    op.create_index("windows_seen_by_subject", "windows_seen", ["pseudonym", "received_ms"])
+    op.create_index("windows_seen_by_time", "windows_seen", ["received_ms"])
     op.create_index("attempts_by_time", "attempts", ["time_ms"])
     op.bulk_insert(schema.tables["serving_model"], [{"id": 1, "number": 0}])
     op.bulk_insert(

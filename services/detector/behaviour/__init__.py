@@ -1,0 +1,1 @@
+"""Follows how each browser is used, against its subject's profile."""

@@ -1,0 +1,120 @@
+"""Everything that is watched in one browser, and what its subject's profiles learn from it. It does no I/O."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ...common.verdicts import Kind
+from . import harvesting
+from .replays import replayed
+from .rhythm import note_activity
+from .scripted import scripted
+from .stored import from_bytes, joined, parted, to_bytes
+from .terms import MOTOR, Arrays, Check, Events, Input, Sense
+from .watching import Watch
+
+ACTIVITY = "activity"
+# A subject's profiles by name: one for each kind of input, a habit for each check, and its activity.
+Profiles = dict[str, Arrays]
+
+
+class Abnormal(NamedTuple):
+    name: str
+    input: Input
+    check: Check
+    # Whether a step-up shows that it was the subject's way after all.
+    teachable: bool = False
+
+    @property
+    def key(self) -> str:
+        return f"{self.name}_{self.input}"
+
+
+CHECKS = (
+    Abnormal("scripted", Input.POINTER, scripted),
+    *(Abnormal("replayed", one, replayed) for one in MOTOR),
+    Abnormal("bulk_reading", Input.USAGE, harvesting.bulk_reading, teachable=True),
+    Abnormal("probing", Input.USAGE, harvesting.probing, teachable=True),
+)
+_UNLIKE = {
+    Input.POINTER: "The pointer does not move as this subject's does",
+    Input.TOUCH: "The screen is not touched as this subject touches it",
+    Input.KEYS: "The typing is not like this subject's",
+    Input.USAGE: "What is opened, and when, is not like this subject's use",
+}
+
+
+class Alarm(NamedTuple):
+    kind: Kind
+    name: str
+    summary: str
+
+
+def profile_names(input: Input) -> list[str]:
+    return [input, *(one.key for one in CHECKS if one.input is input), *[ACTIVITY] * (input is Input.USAGE)]
+
+
+@dataclass
+class Following:
+    watches: dict[Input, Watch] = field(default_factory=dict)
+    # By a check's key.
+    recent: dict[str, Arrays] = field(default_factory=dict)
+    # Of each input's last event. A window's times start from it.
+    ends: dict[Input, float] = field(default_factory=dict)
+
+    def follow(
+        self, subject: str, profiles: Profiles, input: Input, sense: Sense, events: Events, trusted: bool, hours: float
+    ) -> Alarm | None:
+        """Updates `profiles`. The checks come first, so that a script or a recording teaches nothing."""
+        if input is not Input.USAGE:
+            events = events.copy()
+            events[:, 0] += self.ends.get(input, 0)
+            self.ends[input] = events[-1, 0]
+        watch = self.watches.setdefault(input, Watch())
+        for one in CHECKS:
+            if one.input is input:
+                checked = one.check(profiles[one.key], self.recent.get(one.key, {}), events, trusted)
+                profiles[one.key], self.recent[one.key] = checked.habit, checked.recent
+                if checked.summary:
+                    return Alarm(Kind.ABNORMAL_ACCESS, one.name, checked.summary)
+        if input is Input.USAGE and trusted:
+            profiles[ACTIVITY] = note_activity(profiles[ACTIVITY], events[:, 0])
+        profiles[input], unusual = watch.follow(sense, subject, profiles[input], events, trusted, hours)
+        if unusual is None:
+            return None
+        return Alarm(Kind.BEHAVIOUR, input, f"{_UNLIKE[input]}{': ' * bool(unusual)}{', '.join(unusual)}.")
+
+    def step_up(self, subject: str, profiles: Profiles, senses: Mapping[Input, Sense], answered: str) -> None:
+        """`answered` names the alarm that the step-up came straight after, if any."""
+        for input, sense in senses.items():
+            watch = self.watches.setdefault(input, Watch())
+            profiles[input] = watch.step_up(sense, subject, profiles[input], answered == input)
+        for one in CHECKS:
+            if one.teachable and one.name == answered:
+                profiles[one.key] = harvesting.accept(profiles[one.key], self.recent.get(one.key, {}))
+        self.recent.clear()
+
+    def stop_teaching(self) -> None:
+        for watch in self.watches.values():
+            watch.taught = 0
+
+    def to_bytes(self) -> bytes:
+        parts = dict(self.recent)
+        for input, watch in self.watches.items():
+            numbers = np.array([watch.bits, watch.taught, self.ends.get(input, 0)])
+            parts[input], parts[f"{input}_carried"] = {"numbers": numbers, "pending": watch.pending}, watch.carried
+        return to_bytes(joined(parts))
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        parts, following = parted(from_bytes(data)), cls()
+        for input in Input:
+            if stored := parts.pop(input, None):
+                bits, taught, following.ends[input] = stored["numbers"].tolist()
+                following.watches[input] = Watch(
+                    bits, stored["pending"], parts.pop(f"{input}_carried", {}), int(taught)
+                )
+        following.recent = parts
+        return following

@@ -1,0 +1,183 @@
+"""Behaviour through the services: what is learned, from whom, and what asks for a step-up. All people are simulated."""
+
+from itertools import pairwise
+
+import numpy as np
+import pytest
+import sqlalchemy as sa
+
+from kenward.common.bus import Subscription, Topic
+from kenward.common.errors import Cause, Refusal
+from kenward.detector.tables import profiles, watches
+from tests import people
+from tests.captures import FIREFOX
+from tests.embedded import POLICY, why
+from tests.stored import tables_holding
+from tests.watched import behave, learned, read_reports, samples, start_watching
+
+TRUSTED, LOWERED = ("trusted", "enrolled_key"), ("unknown", "verdict_stands")
+OWNER, IMPOSTOR = 1, 2
+
+
+@pytest.fixture
+async def director(kenward):
+    await start_watching(kenward)
+    return await learned(kenward, "director", OWNER)
+
+
+async def finding(kenward):
+    [found] = (await kenward.last_assessment())["findings"]
+    return found["kind"], found["name"], found["summary"]
+
+
+async def stored_profiles(kenward):
+    return await kenward.database.rows(sa.select(profiles).order_by(profiles.c.pseudonym, profiles.c.name))
+
+
+async def test_someone_else_at_the_keyboard_must_step_up_and_teaches_nothing(kenward, director):
+    await behave(kenward, director, OWNER, 120, seed=1)
+    await kenward.restart()
+    assert await kenward.trust(director) == TRUSTED
+    before = await samples(kenward, "director")
+
+    await behave(kenward, director, IMPOSTOR, 180, seed=2)
+    kind, name, summary = await finding(kenward)
+    assert (kind, name) == ("behaviour", "pointer")
+    assert summary.startswith("The pointer does not move as this subject's does: ")
+    await director.must("renew")
+    assert why(await kenward.read(director)) == ("STEP_UP", "above_ceiling")
+    assert (await kenward.read(director, "public")).allowed
+    assert (await samples(kenward, "director"))["pointer"] <= before["pointer"] + 1
+
+
+@pytest.mark.parametrize(("minutes", "teaches"), [(0, True), (20, False)])
+async def test_a_step_up_clears_an_alarm_and_if_it_comes_at_once_teaches_its_cause(kenward, director, minutes, teaches):
+    before, seed = (await samples(kenward, "director"))["pointer"], 0
+    while await kenward.trust(director) == TRUSTED:
+        await behave(kenward, director, IMPOSTOR, 20, seed := seed + 1)
+    kenward.clock.advance(minutes=minutes)
+    director = await kenward.log_in(agent=director, strong=True)
+    await director.behave(pointer=[(0, 0, 5, 5)])
+    assert await kenward.trust(director) == TRUSTED
+    assert ((await samples(kenward, "director"))["pointer"] > before + 1) is teaches
+
+
+async def test_after_a_step_up_a_new_way_of_moving_becomes_the_subjects(kenward, director):
+    laptop = await kenward.log_in(agent=kenward.agent(FIREFOX), strong=True)
+    await behave(kenward, laptop, IMPOSTOR, 360, seed=1)
+    await behave(kenward, director, OWNER, 120, seed=2)
+    assert (await kenward.trust(laptop), await kenward.trust(director)) == (TRUSTED, TRUSTED)
+
+
+async def test_only_a_trusted_browser_teaches_whatever_its_pass_says(kenward, director):
+    before = await samples(kenward, "director")
+    await behave(kenward, await kenward.log_in(agent=kenward.agent(FIREFOX)), OWNER, 60, seed=1)
+    await director.must("renew")
+    await kenward.admin.revoke_browser("director", director.browser_id)
+    await kenward.settle()
+    await director.behave(pointer=people.pointer(OWNER, 60, seed=7))
+    assert await samples(kenward, "director") == before
+
+
+async def test_a_new_subject_is_not_challenged(kenward, director):
+    clerk = await kenward.log_in("clerk", strong=True)
+    kenward.clock.advance(minutes=16)
+    await behave(kenward, clerk, IMPOSTOR, 120, seed=1)
+    assert await kenward.trust(clerk) == TRUSTED
+    assert (await samples(kenward, "clerk"))["pointer"] > 0
+
+
+async def test_what_is_delivered_again_is_neither_learned_again_nor_taken_for_a_replay(kenward, director):
+    carried = {Topic.OBSERVATIONS: [], Topic.DECISIONS: []}
+
+    def keeping(topic):
+        async def keep(messages):
+            carried[topic] += messages
+
+        return Subscription(topic, "test", keep)
+
+    async with kenward.bus.consuming(*map(keeping, carried)):
+        await behave(kenward, director, OWNER, 60, seed=1)
+        await read_reports(kenward, director, range(5))
+    before = await stored_profiles(kenward), set(await kenward.database.rows(sa.select(watches)))
+    await kenward.restart()
+    for topic, messages in carried.items():
+        await kenward.bus.publish(topic, messages * 2)
+    assert (await stored_profiles(kenward), set(await kenward.database.rows(sa.select(watches)))) == before
+    assert await kenward.trust(director) == TRUSTED
+
+
+async def test_a_recording_played_again_is_an_alarm_and_its_verdict_outlasts_a_failed_bus(kenward, director):
+    async def fail(_):
+        raise Refusal(Cause.UNAVAILABLE, "down")
+
+    await director.must("renew")
+    kenward.bus._subscriptions[Topic.VERDICTS].insert(0, broken := Subscription(Topic.VERDICTS, "test", fail))
+    responses = await director.behave(pointer=people.pointer(OWNER, 30))
+    assert (responses[-1].status_code, await kenward.trust(director)) == (503, TRUSTED)
+    kenward.bus._subscriptions[Topic.VERDICTS].remove(broken)
+    await director.behave(pointer=[(0, 0, 5, 5)])
+    assert (await finding(kenward))[:2] == ("abnormal_access", "replayed")
+    assert await kenward.trust(director) == LOWERED
+
+
+async def test_scripted_movement_is_an_alarm_unless_the_policy_leaves_that_kind_out(kenward):
+    await start_watching(kenward)
+    corners = np.random.default_rng(0).integers(0, 900, (40, 2))
+    path = np.concatenate([np.linspace(start, end, 40) for start, end in pairwise(corners)])
+    script = [(16 * step, 0, x, y) for step, (x, y) in enumerate(path)]
+    robot = await kenward.log_in(strong=True)
+    await robot.behave(pointer=script)
+    assert (await finding(kenward))[:2] == ("abnormal_access", "scripted")
+
+    await kenward.admin.apply_policy(f"{POLICY}verdicts: [behaviour]\n")
+    robot = await kenward.log_in("clerk", strong=True)
+    await robot.behave(pointer=script)
+    assert await kenward.trust(robot) == TRUSTED
+
+
+async def work_for_a_while(kenward, agent, rounds=40):
+    for number in range(rounds):
+        await read_reports(kenward, agent, [number % 7, 7 + number % 3])
+        kenward.clock.advance(minutes=11)
+
+
+async def test_harvesting_is_an_alarm_that_a_step_up_clears(kenward):
+    await start_watching(kenward, session_hours=100)
+    owner = await kenward.log_in(strong=True)
+    await work_for_a_while(kenward, owner)
+    assert await kenward.trust(owner) == TRUSTED
+    [usage] = (await kenward.admin.get_profile("director"))["inputs"]
+    assert {feature["name"] for feature in usage["features"]} & {"report 7", "report 8", "report 9"}
+
+    await read_reports(kenward, owner, range(1000, 2000))
+    assert (await finding(kenward))[:2] == ("abnormal_access", "bulk_reading")
+    assert why((await read_reports(kenward, owner, [1], "secret"))[0]) == ("STEP_UP", "above_ceiling")
+    await kenward.enrol(owner)
+    await read_reports(kenward, owner, [1])
+    assert await kenward.trust(owner) == TRUSTED
+
+    await read_reports(kenward, owner, range(300), "no-such-label")
+    assert (await finding(kenward))[:2] == ("abnormal_access", "probing")
+
+
+@pytest.mark.parametrize("setting", ["never", "consent"])
+async def test_usage_is_not_watched_until_the_operator_and_the_user_allow_it(kenward, owner, setting):
+    await start_watching(kenward, behaviour=setting)
+    await read_reports(kenward, owner, range(3))
+    assert await stored_profiles(kenward) == []
+    await owner.behave(pointer=people.pointer(OWNER, 5))
+    await read_reports(kenward, owner, range(3))
+    assert ("activity" in {row.name for row in await stored_profiles(kenward)}) is (setting == "consent")
+
+
+async def test_erasure_reaches_every_profile(kenward, director):
+    kenward.clock.advance(minutes=25)
+    await read_reports(kenward, director, range(3))
+    kenward.clock.advance(minutes=25)
+    await behave(kenward, director, OWNER, 20, seed=1)
+    pseudonym = next(row.pseudonym for row in await stored_profiles(kenward) if row.name == "activity")
+    own = {"profiles", "watches", "windows_seen", "example_profiles"}
+    assert {one.table async for one in kenward.admin.export_subject("director")} > own
+    await kenward.admin.erase_subject("director")
+    assert not own & await tables_holding(kenward.database, pseudonym)
