@@ -87,4 +87,4 @@ import benchmarks.model
 print(*sorted({name.partition(".")[0] for name in sys.modules.keys() - before} - sys.stdlib_module_names))
 """
     imported = subprocess.check_output([sys.executable, "-c", script], cwd=Path(__file__).parents[2], text=True)
-    assert set(imported.split()) - {"numpy", "torch"} == {"benchmarks", "services"}
+    assert set(imported.split()) - {"numpy", "torch", "safetensors"} == {"benchmarks", "services"}
