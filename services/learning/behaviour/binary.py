@@ -7,7 +7,7 @@ from .measures import Numbers
 from .terms import Samples
 
 _SHARPNESS, _RIDGE, _RIDGE_WEIGHT, _NOISE_SHARE = 10.0, 0.03, 4.0, 0.1
-_FOLDS = 3
+_FOLDS, _VETO = 3, 100.0
 _WOBBLES, _DAY = 3.0, 3.0
 # Distance from the subject alone is the one-class model. Its weight is shared with each other subject that is known.
 _ONE_CLASS_WEIGHT = 16.0
@@ -60,7 +60,10 @@ class Binary:
         """Of the means of so many described samples. It is higher for the subject's."""
         means, directions, spots, to_rivals = placed
         rivals = np.hstack([to_rivals[:, self._others], directions @ self._noise.T])
-        nearness = _likeness(directions @ self._manners.T) - _likeness(rivals)
+        to_own = directions @ self._manners.T
+        nearness = _likeness(to_own) - _likeness(rivals)
+        # Noise lies far from the crowd, and so does an odd subject, whose ridge classifier may take it for theirs.
+        nearness -= _VETO * np.maximum(to_rivals[:, -2:].max(1) - np.maximum(to_own.max(1), 0.5), 0)
         expected = self._scatter * (1 / counts + self._stray)
         nearness -= self._alone * np.log(self._distances(spots) / expected + 0.01)
         return np.asarray(nearness + _RIDGE_WEIGHT * (means - self._middle) @ self._weights)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .encoding import Scale, beta, encode, expand
+from .encoding import Scale, beta, encode, expand, within_range
 from .measures import ABSENT, Numbers
 from .terms import Arrays, Samples
 
@@ -35,6 +35,7 @@ class Placed(NamedTuple):
     means: Numbers
     directions: Numbers
     spots: Numbers
+    # The last two rivals are uniform noise.
     to_rivals: Numbers
 
 
@@ -67,7 +68,8 @@ class Crowd:
             for part, share in views
         ]
         shuffled = np.take_along_axis(everyone, random.integers(len(everyone), size=(512, everyone.shape[1])), 0)
-        noises = [self.describe(noise).mean(0) for noise in (self.scale.uniform(256, random), shuffled)]
+        even = self.scale.uniform(256, random), within_range(everyone, (256,), random)
+        noises = [self.describe(noise).mean(0) for noise in (shuffled, *even)]
         self.rivals = self.directions(np.stack([*means, *noises]))
         self.habits = np.stack([self.scale.apply(some).mean(0) for some in self._drawn])
         self._stretches = stretches

@@ -39,6 +39,13 @@ class Scale(NamedTuple):
         return self.from_unit(random.random((count, len(self.centre))))
 
 
+def within_range(population: Samples, shape: tuple[int, ...], random: Generator) -> Samples:
+    """Each feature is drawn evenly between the least and the most that the population has."""
+    highest = population.max(0)
+    lowest = np.where(population == ABSENT, highest, population).min(0)
+    return np.asarray(random.uniform(lowest, highest, (*shape, len(highest))), np.float32)
+
+
 def beta(means: Numbers, count: int, random: Generator) -> Samples:
     """Zhao, Asghar and Kaafar's defence: each input leans away from its mean over genuine rows."""
     drawn = random.beta(np.abs(0.5 - means) + 0.5, 0.5, (count, len(means)))

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from .measures import ABSENT, Numbers
+from .encoding import within_range
+from .measures import Numbers
 from .motor import Motor
 from .terms import Arrays, Samples
 
@@ -31,10 +32,9 @@ def equal_error(own: Numbers, others: Numbers) -> tuple[float, float]:
 def random_inputs(population: Samples, count: int, length: int, seed: int) -> tuple[list[Samples], list[Samples]]:
     """Probes with each feature drawn by itself: evenly over its range, and as the population has it."""
     random, shape = np.random.default_rng(seed), (count, length, population.shape[1])
-    highest = population.max(0)
-    uniform = random.uniform(np.where(population == ABSENT, highest, population).min(0), highest, shape)
+    uniform = within_range(population, (count, length), random)
     common = population[random.integers(len(population), size=shape), np.arange(shape[2])]
-    return list(uniform.astype(np.float32)), list(common)
+    return list(uniform), list(common)
 
 
 def accepted(sense: Motor, profiles: Mapping[str, Arrays], probes: list[Samples], line: float) -> Numbers:
