@@ -15,7 +15,7 @@ from ..common.files import ENCODING, reading
 from ..common.windows import Motion
 from ..learning.behaviour.measures import Numbers
 from ..learning.behaviour.terms import Events
-from .tables import _HEADER_WITHIN, Row, _check_header, _header
+from .tables import HEADER_WITHIN, Row, check_header, find_header
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -57,13 +57,13 @@ def read_recordings(path: Path) -> dict[Recording, Events]:
 
 def _open_table(path: Path, file: TextIO) -> tuple[list[str], "Reader"]:
     """Gives the header, and the rows after it."""
-    top = list(islice(file, _HEADER_WITHIN))
+    top = list(islice(file, HEADER_WITHIN))
     for separator in ",;\t|":
         rows = csv.reader(chain(top, file), delimiter=separator, skipinitialspace=True, strict=True)
-        if header := _header(enumerate(islice(rows, len(top))), COLUMNS):
-            _check_header(path, header, COLUMNS)
+        if header := find_header(enumerate(islice(rows, len(top))), COLUMNS):
+            check_header(path, header, COLUMNS)
             return header, rows
-    raise BadInput(f"{path}: none of the first {_HEADER_WITHIN} rows is a header with the columns {', '.join(COLUMNS)}")
+    raise BadInput(f"{path}: none of the first {HEADER_WITHIN} rows is a header with the columns {', '.join(COLUMNS)}")
 
 
 def _refuse_grouped(path: Path, rows: list[list[str]], header: list[str], first: int) -> None:

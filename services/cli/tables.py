@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ..common.errors import BadInput
 from ..common.files import read_text
 
-_LARGEST, _HEADER_WITHIN = 20_000_000, 30
+_LARGEST, HEADER_WITHIN = 20_000_000, 30
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
@@ -32,27 +32,25 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str], mos
     try:
         for separator in ",;\t|":
             rows = enumerate(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True), 1)
-            if header := _header(rows, required):
-                _check_header(path, header, [*required, *optional])
+            if header := find_header(rows, required):
+                check_header(path, header, [*required, *optional])
                 if len(found := list(islice(_rows(path, rows, header, [*required, *optional]), most + 1))) > most:
                     raise BadInput(f"{path}: over {most:,} rows, the most that one import takes; split the file")
                 return found
     except csv.Error as error:
         raise BadInput(f"{path}: not CSV: {error}; is a quote left open?") from None
-    raise BadInput(
-        f"{path}: none of the first {_HEADER_WITHIN} rows is a header with the columns {', '.join(required)}"
-    )
+    raise BadInput(f"{path}: none of the first {HEADER_WITHIN} rows is a header with the columns {', '.join(required)}")
 
 
-def _header(rows: Iterator[tuple[int, list[str]]], required: Sequence[str]) -> list[str] | None:
+def find_header(rows: Iterator[tuple[int, list[str]]], required: Sequence[str]) -> list[str] | None:
     try:
-        headers = ([cell.strip().lower() for cell in cells] for _, cells in islice(rows, _HEADER_WITHIN))
+        headers = ([cell.strip().lower() for cell in cells] for _, cells in islice(rows, HEADER_WITHIN))
         return next((header for header in headers if set(required) <= set(header)), None)
     except csv.Error:  # quotes that make sense only with another separator
         return None
 
 
-def _check_header(path: Path, header: list[str], known: Sequence[str]) -> None:
+def check_header(path: Path, header: list[str], known: Sequence[str]) -> None:
     """Other columns are passed over, unless one looks like a slip for a column that matters."""
     for name in header:
         if name in known and header.count(name) > 1:

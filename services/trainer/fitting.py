@@ -11,6 +11,7 @@ import torch
 from torch import nn
 from torch.nn.functional import cross_entropy, softplus
 
+from ..learning.behaviour.encoding import beta
 from ..learning.captures import Fingerprint
 from ..learning.claims import Claim
 from ..learning.features import Features, claim_of, column_names
@@ -123,7 +124,7 @@ class _Batches:
         mixed = (self._well_formed.evenly(4 * eighth, random), noise.shuffled(codes, 2 * eighth, random))
         rows = noise.hidden(np.concatenate([noise.drifted(schema, codes, random), *mixed]), random)
         # Beta noise alone leaves a network unsure of the middle of each input's range.
-        formless = noise.beta(self._means, eighth, random), noise.uniform(schema, eighth, random)
+        formless = beta(self._means, eighth, random), noise.uniform(schema, eighth, random)
         return np.concatenate([schema.inputs(rows), *formless]), labels
 
 

@@ -10,12 +10,6 @@ def uniform(schema: Schema, count: int, random: Generator) -> Matrix:
     return random.random((count, schema.width), np.float32)
 
 
-def beta(means: Matrix, count: int, random: Generator) -> Matrix:
-    """Zhao, Asghar and Kaafar's defence: each input leans away from its mean over genuine rows."""
-    drawn = random.beta(np.abs(0.5 - means) + 0.5, 0.5, (count, len(means)))
-    return np.where(means <= 0.5, drawn, 1 - drawn).astype(np.float32)
-
-
 class WellFormed:
     """Rows in which every attribute has a value that some browser has, each drawn by itself."""
 

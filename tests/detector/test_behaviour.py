@@ -1,6 +1,8 @@
 """Behaviour through the services: what is learned, from whom, and what asks for a step-up. All people are simulated."""
 
+from collections import defaultdict
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,6 +11,8 @@ import sqlalchemy as sa
 from kenward.common.bus import Subscription, Topic
 from kenward.common.errors import Cause, Refusal
 from kenward.detector.tables import profiles, watches
+from kenward.learning.behaviour.following import Following
+from kenward.learning.behaviour.terms import Input, Opinion
 from tests import people
 from tests.captures import FIREFOX
 from tests.embedded import POLICY, why
@@ -181,3 +185,24 @@ async def test_erasure_reaches_every_profile(kenward, director):
     assert {one.table async for one in kenward.admin.export_subject("director")} > own
     await kenward.admin.erase_subject("director")
     assert not own & await tables_holding(kenward.database, pseudonym)
+
+
+def test_each_false_alarm_makes_the_next_take_longer_until_use_has_paid_for_it():
+    sense = SimpleNamespace(
+        samples_an_hour=100,
+        cut=lambda carried, events: (events, {}),
+        judge=lambda subject, profile, samples: Opinion(samples[:, 1], ()),
+        learn=lambda subject, profile, samples: profile,
+    )
+    profiles = defaultdict(dict)
+
+    def samples_until_alarm():
+        following, count = Following(), 1
+        while not following.follow("", profiles, Input.TOUCH, sense, np.ones((1, 6)), True, hours=2.56):
+            count += 1
+        following.step_up("", profiles, {Input.TOUCH: sense}, "touch")
+        return count
+
+    assert [samples_until_alarm() for _ in range(3)] == [10, 20, 30]
+    Following().follow("", profiles, Input.TOUCH, sense, np.full((3 * 1024, 6), -1.0), True, hours=2.56)
+    assert samples_until_alarm() == 10

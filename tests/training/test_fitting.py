@@ -6,6 +6,7 @@ import pytest
 import torch
 
 from kenward.common.settings import Network
+from kenward.learning.behaviour.encoding import beta
 from kenward.learning.captures import read_capture
 from kenward.learning.classifier import Classifier
 from kenward.learning.features import Features, column_names
@@ -99,7 +100,7 @@ def test_only_hardening_shuts_random_inputs_out():
 
 
 def test_beta_noise_leans_away_from_the_genuine_rows():
-    drawn = noise.beta(np.array([0.05, 0.95], np.float32), 2000, np.random.default_rng(0)).mean(axis=0)
+    drawn = beta(np.array([0.05, 0.95], np.float32), 2000, np.random.default_rng(0)).mean(axis=0)
     assert drawn[0] > 0.6 > 0.4 > drawn[1]
 
 

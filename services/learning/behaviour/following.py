@@ -1,6 +1,7 @@
 """Everything that is watched in one browser, and what its subject's profiles learn from it. It does no I/O."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -16,7 +17,7 @@ from .terms import MOTOR, Arrays, Check, Events, Input, Sense
 from .watching import Watch
 
 ACTIVITY = "activity"
-# A subject's profiles by name: one for each kind of input, a habit for each check, and its activity.
+# A subject's profiles by name: one for each kind of input and its debt, a habit for each check, and its activity.
 Profiles = dict[str, Arrays]
 
 
@@ -53,7 +54,12 @@ class Alarm(NamedTuple):
 
 
 def profile_names(input: Input) -> list[str]:
-    return [input, *(one.key for one in CHECKS if one.input is input), *[ACTIVITY] * (input is Input.USAGE)]
+    return [
+        input,
+        f"{input}_debt",
+        *(one.key for one in CHECKS if one.input is input),
+        *[ACTIVITY] * (input is Input.USAGE),
+    ]
 
 
 @dataclass
@@ -72,7 +78,6 @@ class Following:
             events = events.copy()
             events[:, 0] += self.ends.get(input, 0)
             self.ends[input] = events[-1, 0]
-        watch = self.watches.setdefault(input, Watch())
         for one in CHECKS:
             if one.input is input:
                 checked = one.check(profiles[one.key], self.recent.get(one.key, {}), events, trusted)
@@ -81,7 +86,8 @@ class Following:
                     return Alarm(Kind.ABNORMAL_ACCESS, one.name, checked.summary)
         if input is Input.USAGE and trusted:
             profiles[ACTIVITY] = note_activity(profiles[ACTIVITY], events[:, 0])
-        profiles[input], unusual = watch.follow(sense, subject, profiles[input], events, trusted, hours)
+        with self._watch(input, profiles) as watch:
+            profiles[input], unusual = watch.follow(sense, subject, profiles[input], events, trusted, hours)
         if unusual is None:
             return None
         return Alarm(Kind.BEHAVIOUR, input, f"{_UNLIKE[input]}{': ' * bool(unusual)}{', '.join(unusual)}.")
@@ -89,12 +95,21 @@ class Following:
     def step_up(self, subject: str, profiles: Profiles, senses: Mapping[Input, Sense], answered: str) -> None:
         """`answered` names the alarm that the step-up came straight after, if any."""
         for input, sense in senses.items():
-            watch = self.watches.setdefault(input, Watch())
-            profiles[input] = watch.step_up(sense, subject, profiles[input], answered == input)
+            with self._watch(input, profiles) as watch:
+                profiles[input] = watch.step_up(sense, subject, profiles[input], answered == input)
         for one in CHECKS:
             if one.teachable and one.name == answered:
                 profiles[one.key] = harvesting.accept(profiles[one.key], self.recent.get(one.key, {}))
         self.recent.clear()
+
+    @contextmanager
+    def _watch(self, input: Input, profiles: Profiles) -> Iterator[Watch]:
+        """The debt is the subject's, whichever browser it was run up in."""
+        watch, name = self.watches.setdefault(input, Watch()), f"{input}_debt"
+        watch.debt = before = float(profiles[name].get("debt", [0])[0])
+        yield watch
+        if watch.debt != before:
+            profiles[name] = {"debt": np.array([watch.debt])}
 
     def stop_teaching(self) -> None:
         for watch in self.watches.values():

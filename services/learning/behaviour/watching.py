@@ -38,6 +38,8 @@ class Watch:
     carried: Arrays = field(default_factory=dict)
     # How many more samples are learned without being judged.
     taught: int = 0
+    # The subject's false alarms that their hours of use have not yet earned. Each adds the threshold once more.
+    debt: float = 0.0
 
     def follow(
         self, sense: Sense, subject: str, profile: Arrays, events: Events, trusted: bool, false_alarm_hours: float
@@ -55,7 +57,8 @@ class Watch:
         """Scores first, and learns afterwards."""
         if not len(samples):
             return profile, None
-        opinion, limit = sense.judge(subject, profile, samples), threshold(sense, false_alarm_hours)
+        opinion, limit = sense.judge(subject, profile, samples), threshold(sense, false_alarm_hours) * (1 + self.debt)
+        self.debt = max(0.0, self.debt - len(samples) / 2 ** threshold(sense, false_alarm_hours))
         waiting = np.concatenate([self.pending, samples]) if len(self.pending) else samples
         cleared = 0
         for place, bits in enumerate(opinion.bits if opinion else np.zeros(len(samples)), len(self.pending) + 1):
@@ -75,6 +78,7 @@ class Watch:
         """Clears the evidence. If the step-up answers this alarm, what caused it was the subject's after all."""
         if answers_alarm and len(self.pending):
             profile = sense.learn(subject, profile, self.pending)
+        self.debt += answers_alarm
         self.bits, self.pending, self.carried = 0.0, self.pending[:0], {}
         self.taught = math.ceil(sense.samples_an_hour * TAUGHT_MINUTES / 60)
         return profile
