@@ -28,7 +28,7 @@ def replayed(habit: Arrays, recent: Arrays, events: Events, may_learn: bool) -> 
     rows = np.concatenate([recent.get(kind, fresh[:0]), fresh])
     marks = _marks(_key_codes(rows), 1) if typed else _marks(_move_codes(rows), _ONE_IN)
     memory = habit.get(kind, marks[:0])
-    known = np.isin(marks, memory[np.isin(memory, marks)]) if len(marks) else np.zeros(0, bool)
+    known = np.isin(marks, memory, kind="sort")
     hits = np.append(recent.get(f"{kind} hits", known[:0]), known)
     totals = np.cumsum(np.append(np.zeros(_AMONG, int), hits))
     most = (totals[_AMONG:] - totals[:-_AMONG])[len(hits) - len(known) :].max(initial=0)

@@ -11,7 +11,7 @@ from .terms import Arrays
 HOURS = 8 * 7 * 24
 _LEAST_HOURS, _LEAST_ACTIVE_HOURS = 4 * 24, 8
 _LONGEST_PERIOD = 8 * 24
-_SURROGATES = 49
+_SURROGATES = 39
 
 _Series = NDArray[np.float64]
 
@@ -31,7 +31,7 @@ class Rhythm:
     hours: int
     # Active minutes on an average day, for each hour of it in UTC.
     by_hour: tuple[float, ...]
-    # None unless the autocorrelation confirms the periodogram's peak.
+    # None unless the autocorrelation confirms a peak of the periodogram.
     period_hours: int | None = None
     # Periods in hours, each with its power as a share of the peak's.
     periodogram: tuple[tuple[int, float], ...] = ()
@@ -82,28 +82,25 @@ def rhythm_of(activity: Arrays, now_ms: float) -> Rhythm:
 
 
 def _period(periods: NDArray[np.int64], power: _Series, correlation: _Series, hours: int) -> int | None:
-    # Noise has exponentially distributed power, whose median is its mean times ln 2. This is its 1% level.
-    if power.max() < np.median(power) / np.log(2) * np.log(len(periods) / 0.01):
-        return None
-    peak = int(periods[power.argmax()])
-    # Short spells of work put as much power into a day's harmonics as into the day.
-    multiples = [lag for lag in range(peak, len(correlation), peak) if lag == peak or lag <= 24]
-    period = max(multiples, key=lambda lag: correlation[lag])
-    # A hill, and not the slope that any long spell of activity leaves.
-    rise = correlation[period] - max(0.0, correlation[1:period].min())
-    return period if rise > 2 / np.sqrt(hours) else None
+    """The strongest peak of the periodogram that the autocorrelation confirms."""
+    # Noise has exponentially distributed power, whose median is its mean times ln 2. This is its 5% level.
+    strong = power > np.median(power) / np.log(2) * np.log(len(periods) / 0.05)
+    peaks = strong & (power >= np.append(power[1:], np.inf)) & (power >= np.append(0, power[:-1]))
+    for peak in periods[peaks][np.argsort(-power[peaks])].tolist():
+        # Short spells of work put as much power into a day's harmonics as into the day.
+        multiples = [lag for lag in range(peak, len(correlation), peak) if lag == peak or lag <= 24]
+        period = max(multiples, key=lambda lag: correlation[lag])
+        # A hill, and not the slope that any long spell of activity leaves.
+        if correlation[period] - max(0.0, correlation[period // 2 : period].min()) > 2 / np.sqrt(hours):
+            return period
+    return None
 
 
 def sample_entropy(series: _Series) -> float:
     """Of runs of two hours, which match within a fifth of the standard deviation. The series holds whole minutes."""
-    minutes = series.astype(np.int8)
-    runs, counts = np.unique(
-        np.column_stack([minutes[:-2], minutes[1:-1], minutes[2:], 0 * minutes[2:]]).view(np.int32), return_counts=True
-    )
-    first, second, third = (
-        np.abs(column[:, None] - column) <= int(0.2 * series.std())
-        for column in runs.view(np.int8).reshape(-1, 4).T[:3].copy()
-    )
+    runs, counts = np.unique(np.convolve(series, (1, 64, 64**2), "valid"), return_counts=True)
+    columns, tolerance = (runs // [[64**2], [64], [1]] % 64).astype(np.int8), int(0.2 * series.std())
+    first, second, third = np.abs(columns[:, :, None] - columns[:, None]) <= tolerance
     weights = counts.astype(np.float32)
     shorter, longer = (weights @ close @ weights - counts.sum() for close in (first & second, first & second & third))
     return float(np.log(max(shorter, 1) / max(longer, 1)))

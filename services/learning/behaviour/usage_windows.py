@@ -12,7 +12,7 @@ _MOST_KEYS = 48
 _MOST_CARRIED = 512
 # A sample is the day, the minute of that day, the most used keys, and their counts. Unused places have a count of zero.
 KEYS, COUNTS = slice(2, 2 + _MOST_KEYS), slice(2 + _MOST_KEYS, None)
-_NONE = np.zeros((0, 2 + 2 * _MOST_KEYS), np.float32)
+NO_WINDOWS = np.zeros((0, 2 + 2 * _MOST_KEYS), np.float32)
 
 # A row is a step, a key and a count. The last row's step is the one still open.
 _Tally = NDArray[np.int64]
@@ -27,7 +27,7 @@ def cut_windows(carried: Arrays, events: Events) -> tuple[Samples, Arrays]:
     """Each step with a decision in it ends a window, which the first decision of a later step gives out."""
     whole = sound(events).astype(np.int64)
     if not len(whole):
-        return _NONE, carried
+        return NO_WINDOWS, carried
     rows = np.ones((2 * len(whole), 3), np.int64)
     rows[:, 0], rows[:, 1] = (whole[:, 0] // (STEP_MINUTES * 60_000)).repeat(2), whole[:, 1:3].ravel()
     tally, samples = carried.get("tally", rows[:0]), []
@@ -44,15 +44,19 @@ def cut_windows(carried: Arrays, events: Events) -> tuple[Samples, Arrays]:
         tally = np.concatenate([tally, run])
         if len(tally) > _MOST_CARRIED:
             tally = _compacted(tally)
-    return np.stack(samples) if samples else _NONE, {"tally": tally}
+    return np.stack(samples) if samples else NO_WINDOWS, {"tally": tally}
 
 
 def window_of(minute: int, keys: NDArray[np.int64], counts: NDArray[np.int64]) -> NDArray[np.float32]:
     keys, counts = _most_used(keys, counts)
-    sample = np.zeros(_NONE.shape[1], np.float32)
+    sample = np.zeros(NO_WINDOWS.shape[1], np.float32)
     sample[:2] = divmod(minute, 1440)
     sample[KEYS][: len(keys)], sample[COUNTS][: len(keys)] = keys, counts
     return sample
+
+
+def minutes_of(samples: Samples) -> NDArray[np.int64]:
+    return samples[:, 0].astype(np.int64) * 1440 + samples[:, 1].astype(np.int64)
 
 
 def _most_used(keys: NDArray[np.int64], counts: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
