@@ -29,8 +29,8 @@ test: install ## Run the tests that need no other program
 	$(BIN)/pytest --numprocesses=2 --ignore=tests/system
 
 test-system: install ## Run the tests that need real programs (see `make tools`)
-	$(BIN)/pytest tests/system
-	$(BIN)/pytest --distributed $(CONTRACT)
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile tests/system
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile --distributed $(CONTRACT)
 
 bench: install tools ## Measure, and write build/bench/results.json
 	$(BIN)/python -m benchmarks
