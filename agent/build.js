@@ -11,13 +11,16 @@ function notice(name) {
   return `${name} ${version}\n\n${readFileSync(`${folder}/${licence}`, "utf8").trim()}`;
 }
 
-await build({
+const options = {
   entryPoints: ["src/index.ts"],
-  outfile: "../services/collector/static/agent.js",
   bundle: true,
   minify: true,
   format: "iife",
   target: "es2020",
   logLevel: "warning",
   footer: { js: `/*! Kenward's agent, Apache-2.0. It contains:\n\n${BUNDLED.map(notice).join("\n\n")}\n*/` },
-});
+};
+// Only a deployment that watches behaviour serves the code for it.
+for (const [name, watching] of [["agent", "false"], ["agent-watching", "true"]]) {
+  await build({ ...options, outfile: `../services/collector/static/${name}.js`, define: { WATCHING: watching } });
+}

@@ -56,7 +56,7 @@ async def learned(kenward, subject, person):
         await connection.execute(sa.insert(profiles), colleagues(kenward.clock()))
     await give_profile(kenward, subject, "pointer", pointer_profile(person))
     agent = await kenward.log_in(subject, strong=True)
-    kenward.clock.advance(minutes=16)
+    kenward.clock.advance(minutes=21)
     await behave(kenward, agent, person, 30, 0)
     await kenward.read(agent, "public")
     return agent

@@ -38,10 +38,6 @@ export class Consent extends EventTarget {
     return this.allows(kenwardSettings.behaviour);
   }
 
-  get behaviourOffered(): boolean {
-    return kenwardSettings.behaviour !== "never";
-  }
-
   private allows(setting: Setting): boolean {
     return setting === "always" || (setting === "consent" && this.given);
   }

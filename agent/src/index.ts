@@ -4,6 +4,7 @@ import { endChain, renewAndResume } from "./resume";
 import { Schedule } from "./schedule";
 import { Session } from "./session";
 
+declare const WATCHING: boolean;
 declare global {
   interface Window {
     kenward?: Kenward;
@@ -21,7 +22,7 @@ function start(page: DOMStringMap): void {
   // A lost observation needs no retry: the next renewal carries the same fingerprint.
   addEventListener("focus", () => session.observe().catch(() => undefined));
   // Frames would each send windows of their own.
-  if (session.consent.behaviourOffered && window === top) watchBehaviour(session);
+  if (WATCHING && window === top) watchBehaviour(session);
 }
 
 // `window.kenward` alone would also find an element with that id.

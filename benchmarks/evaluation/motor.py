@@ -92,7 +92,8 @@ def alarms(name: str, cases: Iterable[tuple[Motor, str, Arrays, Sitting]]) -> li
                 delays.append(10 * count)
                 break
             if alarm is not None:
-                profile, false = watch.step_up(sense, subject, profile, True), false + 1
+                false += 1
+                watch.step_up(sense, answers_alarm=True)
         if sitting.user == subject:
             honest, windows = honest + 1, windows + count
             # A short session may end before an alarm that a longer one of the same kind would raise.

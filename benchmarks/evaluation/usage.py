@@ -114,7 +114,7 @@ def alarms(users: Users, binary: bool) -> dict[str, Alarms]:
             profiles[name], alarm = watch.weigh(sense, name, profiles[name], sample[None], True, FALSE_ALARM_HOURS)
             if alarm is not None:
                 result.false += 1
-                profiles[name] = watch.step_up(sense, name, profiles[name], True)
+                watch.step_up(sense, answers_alarm=True)
     return results
 
 

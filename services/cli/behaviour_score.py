@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from ..common.errors import BadInput
+from . import printable
 from .tables import write_table
 
 
@@ -28,9 +29,12 @@ def score(
     if not enrolled:
         raise BadInput(f"{enrol}: there are no events to learn from")
     subjects = {recording.subject for recording in enrolled}
-    for subject, session in probes:
-        if subject not in subjects:
-            raise BadInput(f'{probe}: session "{session}" claims the subject "{subject}", who is not in {enrol}')
+    if strangers := [one for one in probes if one.subject not in subjects]:
+        subject, session = strangers[0]
+        problem = f'{probe}: session "{session}" claims the subject "{subject}", who is not in {enrol}'
+        if len(strangers) == len(probes):
+            raise BadInput(problem)
+        typer.echo(printable(problem), err=True)
     found = risks(*([(one.subject, events) for one, events in file.items()] for file in (enrolled, probes)))
     rows = [(one.session, one.subject, risk) for one, risk in zip(probes, found, strict=True)]
     if unknown := sum(risk is None for risk in found):

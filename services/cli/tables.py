@@ -14,7 +14,7 @@ from ..common.errors import BadInput
 from ..common.files import read_text
 
 _LARGEST, HEADER_WITHIN = 20_000_000, 30
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_FORMULA = re.compile(r"(?!-\d+\Z)'*[=+\-@\t\r]")
 
 
 class Row(NamedTuple):

@@ -11,7 +11,7 @@ from ..common.errors import BadInput
 from ..common.proofs import digest
 from ..common.settings import Settings
 
-_AGENT = "static/agent.js"
+_AGENT, _WATCHING_AGENT = "static/agent.js", "static/agent-watching.js"
 # By their names under /kenward/.
 ASSETS = {
     "agent.js": (_AGENT, "text/javascript"),
@@ -24,7 +24,8 @@ ASSETS = {
 class Asset:
     def __init__(self, path: str, media_type: str, settings: Settings) -> None:
         try:
-            self._plain = files(__package__).joinpath(path).read_bytes()
+            watching = path == _AGENT and settings.behaviour != "never"
+            self._plain = files(__package__).joinpath(_WATCHING_AGENT if watching else path).read_bytes()
         except FileNotFoundError:
             raise BadInput("the agent is not built in this checkout; run `make install`") from None
         if path == _AGENT:

@@ -54,16 +54,14 @@ async def test_someone_else_at_the_keyboard_must_step_up_and_teaches_nothing(ken
     assert (await samples(kenward, "director"))["pointer"] <= before["pointer"] + 1
 
 
-@pytest.mark.parametrize(("minutes", "teaches"), [(0, True), (20, False)])
-async def test_a_step_up_clears_an_alarm_and_if_it_comes_at_once_teaches_its_cause(kenward, director, minutes, teaches):
-    before, seed = (await samples(kenward, "director"))["pointer"], 0
-    while await kenward.trust(director) == TRUSTED:
-        await behave(kenward, director, IMPOSTOR, 20, seed := seed + 1)
-    kenward.clock.advance(minutes=minutes)
-    director = await kenward.log_in(agent=director, strong=True)
-    await director.behave(pointer=[(0, 0, 5, 5)])
-    assert await kenward.trust(director) == TRUSTED
-    assert ((await samples(kenward, "director"))["pointer"] > before + 1) is teaches
+async def test_an_owner_who_steps_up_after_a_strangers_alarm_does_not_vouch_for_the_stranger(kenward, director):
+    for seed in (1, 3):
+        await behave(kenward, director, IMPOSTOR, 90, seed)
+        assert await kenward.trust(director) == LOWERED
+        await kenward.log_in(agent=director, strong=True)
+        await behave(kenward, director, OWNER, 20, seed + 1)
+        assert await kenward.trust(director) == TRUSTED
+        kenward.clock.advance(minutes=4)
 
 
 async def test_after_a_step_up_a_new_way_of_moving_becomes_the_subjects(kenward, director):
@@ -85,7 +83,7 @@ async def test_only_a_trusted_browser_teaches_whatever_its_pass_says(kenward, di
 
 async def test_a_new_subject_is_not_challenged(kenward, director):
     clerk = await kenward.log_in("clerk", strong=True)
-    kenward.clock.advance(minutes=16)
+    kenward.clock.advance(minutes=21)
     await behave(kenward, clerk, IMPOSTOR, 120, seed=1)
     assert await kenward.trust(clerk) == TRUSTED
     assert (await samples(kenward, "clerk"))["pointer"] > 0
@@ -157,8 +155,17 @@ async def test_harvesting_is_an_alarm_that_a_step_up_clears(kenward):
     await read_reports(kenward, owner, range(1000, 2000))
     assert (await finding(kenward))[:2] == ("abnormal_access", "bulk_reading")
     assert why((await read_reports(kenward, owner, [1], "secret"))[0]) == ("STEP_UP", "above_ceiling")
-    await kenward.enrol(owner)
-    await read_reports(kenward, owner, [1])
+
+    # Stepping up is not enough to make it a habit, since it may have been a stranger's. Doing it again at once is.
+    for minutes, trust in ((25, LOWERED), (0, TRUSTED)):
+        await kenward.enrol(owner)
+        await read_reports(kenward, owner, [1])
+        assert await kenward.trust(owner) == TRUSTED
+        kenward.clock.advance(minutes=minutes)
+        await read_reports(kenward, owner, range(1000, 2000))
+        assert await kenward.trust(owner) == trust
+    kenward.clock.advance(minutes=25)
+    await read_reports(kenward, owner, range(2000, 3000))
     assert await kenward.trust(owner) == TRUSTED
 
     await read_reports(kenward, owner, range(300), "no-such-label")
@@ -200,7 +207,8 @@ def test_each_false_alarm_makes_the_next_take_longer_until_use_has_paid_for_it()
         following, count = Following(), 1
         while not following.follow("", profiles, Input.TOUCH, sense, np.ones((1, 6)), True, hours=2.56):
             count += 1
-        following.step_up("", profiles, {Input.TOUCH: sense}, "touch")
+        following.step_up({Input.TOUCH: sense}, "touch", 0)
+        following.follow("", profiles, Input.TOUCH, sense, np.ones((1, 6)), True, hours=2.56)
         return count
 
     assert [samples_until_alarm() for _ in range(3)] == [10, 20, 30]

@@ -11,9 +11,8 @@ from ...learning.behaviour.terms import Input, Sense
 from ...v1.detector_pb2 import Finding
 from .inputs import Use
 
-# Any later, and it may be the owner who has come back to find a stranger's alarm.
-_ANSWER_MS = 5 * MINUTE
-_TEACHING_MS = 15 * MINUTE
+# A step-up teaches for this long at most. Movement and typing teach only in the first minutes of any input.
+_TEACHING_MS, _MOTOR_TEACHING_MS = 20 * MINUTE, 3 * MINUTE
 
 
 @dataclass
@@ -41,14 +40,12 @@ class Watched:
         overruled = use.trusted and use.time_ms > self.alarm_ms + (PASS_SECONDS + 60) * SECOND
         if self.alarm_ms and not (overruled or (stepped_up and use.step_up_ms >= self.alarm_ms)):
             return None
-        answered = self.alarm if stepped_up and use.step_up_ms - self.alarm_ms < _ANSWER_MS else ""
         new_session = use.time_ms - self.time_ms > settings.idle_minutes * MINUTE
-        afresh = (new_session or self.alarm_ms) and not answered
-        following = Following() if afresh else Following.from_bytes(self.state)
+        following = Following() if new_session or self.alarm_ms else Following.from_bytes(self.state)
         if stepped_up:
-            following.step_up(self.pseudonym, profiles, senses, answered)
-        if use.time_ms - use.step_up_ms > _TEACHING_MS:
-            following.stop_teaching()
+            longest_ms = _TEACHING_MS if Input.USAGE in senses else _MOTOR_TEACHING_MS
+            following.step_up(senses, self.alarm, min(use.step_up_ms + _TEACHING_MS, use.time_ms + longest_ms))
+        following.pass_time(use.time_ms)
 
         alarms = (
             following.follow(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -25,7 +26,7 @@ class Abnormal(NamedTuple):
     name: str
     input: Input
     check: Check
-    # Whether a step-up shows that it was the subject's way after all.
+    # Whether doing it again straight after a step-up makes it the subject's habit.
     teachable: bool = False
 
     @property
@@ -69,6 +70,9 @@ class Following:
     recent: dict[str, Arrays] = field(default_factory=dict)
     # Of each input's last event. A window's times start from it.
     ends: dict[Input, float] = field(default_factory=dict)
+    # Until then, what follows a step-up is learned, and each of these checks may be set off once.
+    teaching_until_ms: int = 0
+    excused: set[str] = field(default_factory=set)
 
     def follow(
         self, subject: str, profiles: Profiles, input: Input, sense: Sense, events: Events, trusted: bool, hours: float
@@ -82,7 +86,10 @@ class Following:
             if one.input is input:
                 checked = one.check(profiles[one.key], self.recent.get(one.key, {}), events, trusted)
                 profiles[one.key], self.recent[one.key] = checked.habit, checked.recent
-                if checked.summary:
+                if checked.summary and trusted and one.key in self.excused:
+                    self.excused.remove(one.key)
+                    profiles[one.key] = harvesting.accept(checked.habit, checked.recent)
+                elif checked.summary:
                     return Alarm(Kind.ABNORMAL_ACCESS, one.name, checked.summary)
         if input is Input.USAGE and trusted:
             profiles[ACTIVITY] = note_activity(profiles[ACTIVITY], events[:, 0])
@@ -92,14 +99,12 @@ class Following:
             return None
         return Alarm(Kind.BEHAVIOUR, input, f"{_UNLIKE[input]}{': ' * bool(unusual)}{', '.join(unusual)}.")
 
-    def step_up(self, subject: str, profiles: Profiles, senses: Mapping[Input, Sense], answered: str) -> None:
-        """`answered` names the alarm that the step-up came straight after, if any."""
+    def step_up(self, senses: Mapping[Input, Sense], answered: str, until_ms: int) -> None:
+        """`answered` names the alarm that stood, if any."""
         for input, sense in senses.items():
-            with self._watch(input, profiles) as watch:
-                profiles[input] = watch.step_up(sense, subject, profiles[input], answered == input)
-        for one in CHECKS:
-            if one.teachable and one.name == answered:
-                profiles[one.key] = harvesting.accept(profiles[one.key], self.recent.get(one.key, {}))
+            self.watches.setdefault(input, Watch()).step_up(sense, answered == input)
+        self.excused = {one.key for one in CHECKS if one.teachable and one.name == answered}
+        self.teaching_until_ms = until_ms
         self.recent.clear()
 
     @contextmanager
@@ -111,25 +116,34 @@ class Following:
         if watch.debt != before:
             profiles[name] = {"debt": np.array([watch.debt])}
 
-    def stop_teaching(self) -> None:
-        for watch in self.watches.values():
-            watch.taught = 0
+    def pass_time(self, now_ms: int) -> None:
+        if now_ms > self.teaching_until_ms:
+            self.excused.clear()
+            for watch in self.watches.values():
+                watch.taught = 0
 
     def to_bytes(self) -> bytes:
-        parts = dict(self.recent)
+        excused = [one.key in self.excused for one in CHECKS]
+        parts = self.recent | {
+            "step_up": {"until_ms": np.array([self.teaching_until_ms]), "excused": np.array(excused)}
+        }
         for input, watch in self.watches.items():
-            numbers = np.array([watch.bits, watch.taught, self.ends.get(input, 0)])
+            numbers = np.array([watch.bits, watch.taught, watch.answering, self.ends.get(input, 0)])
             parts[input], parts[f"{input}_carried"] = {"numbers": numbers, "pending": watch.pending}, watch.carried
         return to_bytes(joined(parts))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         parts, following = parted(from_bytes(data)), cls()
+        if stored := parts.pop("step_up", None):
+            following.teaching_until_ms = int(stored["until_ms"][0])
+            following.excused = {one.key for one in compress(CHECKS, stored["excused"])}
         for input in Input:
             if stored := parts.pop(input, None):
-                bits, taught, following.ends[input] = stored["numbers"].tolist()
+                bits, taught, answering, following.ends[input] = stored["numbers"].tolist()
+                carried = parts.pop(f"{input}_carried", {})
                 following.watches[input] = Watch(
-                    bits, stored["pending"], parts.pop(f"{input}_carried", {}), int(taught)
+                    bits, stored["pending"], carried, int(taught), answering=bool(answering)
                 )
         following.recent = parts
         return following

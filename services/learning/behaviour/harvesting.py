@@ -42,7 +42,7 @@ def probing(habit: Arrays, recent: Arrays, events: Events, may_learn: bool) -> C
 
 
 def accept(habit: Arrays, recent: Arrays) -> Arrays:
-    """After a step-up that answers the alarm, what raised it is habit."""
+    """Makes what has just set the check off a habit."""
     known = _Habit(*habit.get("habit", ()))
     return {"habit": np.array(known._replace(usual=max([known.usual, *recent.get("peak", ())])), np.float64)}
 

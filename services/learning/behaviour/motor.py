@@ -75,9 +75,11 @@ class Motor:
         bits = np.clip(_SLOPE * below, -_MOST_BITS, _MOST_BITS) / np.maximum(sizes, self.run)
         return Opinion(np.repeat(bits, sizes).astype(np.float64), self._unusual(model, samples))
 
-    def recognises(self, subject: str, profile: Arrays, samples: Samples) -> bool:
+    def recognised(self, subject: str, profile: Arrays, samples: Samples) -> Samples:
+        """Run by run, so that the owner's input cannot carry a stranger's in with it."""
         model = self._model(subject, profile)
-        return bool(self._scores(model, samples)[0].mean() > model.usual - _SURE * model.allowance)
+        scores, sizes = self._scores(model, samples)
+        return samples[np.repeat(scores > model.usual - _SURE * model.allowance, sizes)]
 
     def standings(self, profiles: Mapping[str, Arrays], probes: list[Samples]) -> Numbers:
         """For each subject, and each probe as a whole: about 1 if it is theirs, and 0 if it is another's."""
@@ -91,9 +93,10 @@ class Motor:
         return np.stack(found)
 
     def risk(self, subject: str, profile: Arrays, samples: Samples) -> float:
-        """From 0 to 1, for a whole session. The fewer the samples, the nearer to a half."""
+        """From 0 to 1, for a whole session. The fewer the samples on either side, the nearer to a half."""
         doubt = _EVEN - self.standings({subject: profile}, [samples])[0, 0]
-        return float(1 + np.tanh(_RISK_SLOPE * doubt * len(samples) / (len(samples) + self.run))) / 2
+        enrolled = min(1, self.size(profile) / self.enough)
+        return float(1 + enrolled * np.tanh(_RISK_SLOPE * doubt * len(samples) / (len(samples) + self.run))) / 2
 
     def learn(self, subject: str, profile: Arrays, samples: Samples) -> Arrays:
         """New samples wait until they are a sixteenth of the rest, so that the model is not refitted for each."""

@@ -10,14 +10,14 @@ from .terms import Arrays, Events, Input, Samples, Sense
 
 _MOST_PENDING = 256
 # What follows a step-up is the subject's, however it looks.
-TAUGHT_MINUTES = 2
+TAUGHT_MINUTES, _FEWEST_TAUGHT = 2, 8
 
 
 @runtime_checkable
 class Discerning(Protocol):
     """A sense that asks more of what it learns than that it raises no alarm, or a lookalike could teach it."""
 
-    def recognises(self, subject: str, profile: Arrays, samples: Samples) -> bool: ...
+    def recognised(self, subject: str, profile: Arrays, samples: Samples) -> Samples: ...
 
 
 def threshold(sense: Sense, false_alarm_hours: float) -> float:
@@ -40,45 +40,44 @@ class Watch:
     taught: int = 0
     # The subject's false alarms that their hours of use have not yet earned. Each adds the threshold once more.
     debt: float = 0.0
+    # The step-up came after this input's alarm. What follows it shows whether that was false.
+    answering: bool = False
 
     def follow(
         self, sense: Sense, subject: str, profile: Arrays, events: Events, trusted: bool, false_alarm_hours: float
     ) -> tuple[Arrays, tuple[str, ...] | None]:
         """Gives the profile, and at an alarm, what was unusual."""
         samples, self.carried = sense.cut(self.carried, events)
-        if trusted and self.taught and len(samples):
-            profile = sense.learn(subject, profile, samples[: self.taught])
-            samples, self.taught = samples[self.taught :], max(0, self.taught - len(samples))
         return self.weigh(sense, subject, profile, samples, trusted, false_alarm_hours)
 
     def weigh(
         self, sense: Sense, subject: str, profile: Arrays, samples: Samples, trusted: bool, false_alarm_hours: float
     ) -> tuple[Arrays, tuple[str, ...] | None]:
         """Scores first, and learns afterwards."""
+        if trusted and self.taught and len(samples):
+            if self.answering and (opinion := sense.judge(subject, profile, samples)):
+                self.debt += bool(opinion.bits.sum() > 0)
+            profile = sense.learn(subject, profile, samples[: self.taught])
+            samples, self.taught, self.answering = samples[self.taught :], max(0, self.taught - len(samples)), False
         if not len(samples):
             return profile, None
-        opinion, limit = sense.judge(subject, profile, samples), threshold(sense, false_alarm_hours) * (1 + self.debt)
-        self.debt = max(0.0, self.debt - len(samples) / 2 ** threshold(sense, false_alarm_hours))
+        opinion, usual = sense.judge(subject, profile, samples), threshold(sense, false_alarm_hours)
+        limit, self.debt = usual * (1 + self.debt), max(0.0, self.debt - len(samples) / 2**usual)
         waiting = np.concatenate([self.pending, samples]) if len(self.pending) else samples
         cleared = 0
         for place, bits in enumerate(opinion.bits if opinion else np.zeros(len(samples)), len(self.pending) + 1):
             self.bits = max(0.0, self.bits + float(bits))
             if self.bits >= limit:
-                self.pending = waiting[cleared:][-_MOST_PENDING:]
-                whole = sense.judge(subject, profile, self.pending)
+                whole = sense.judge(subject, profile, waiting[cleared:])
                 return profile, whole.unusual if whole else ()
             if not self.bits:
                 cleared = place
+        own, self.pending = waiting[:cleared], waiting[cleared:][-_MOST_PENDING:]
         if opinion and trusted and cleared and isinstance(sense, Discerning):
-            cleared *= sense.recognises(subject, profile, waiting[:cleared])
-        self.pending = waiting[cleared:][-_MOST_PENDING:]
-        return sense.learn(subject, profile, waiting[:cleared]) if trusted and cleared else profile, None
+            own = sense.recognised(subject, profile, own)
+        return sense.learn(subject, profile, own) if trusted and len(own) else profile, None
 
-    def step_up(self, sense: Sense, subject: str, profile: Arrays, answers_alarm: bool) -> Arrays:
-        """Clears the evidence. If the step-up answers this alarm, what caused it was the subject's after all."""
-        if answers_alarm and len(self.pending):
-            profile = sense.learn(subject, profile, self.pending)
-        self.debt += answers_alarm
-        self.bits, self.pending, self.carried = 0.0, self.pending[:0], {}
-        self.taught = math.ceil(sense.samples_an_hour * TAUGHT_MINUTES / 60)
-        return profile
+    def step_up(self, sense: Sense, answers_alarm: bool) -> None:
+        """What raised an alarm is never learned, since the owner may be answering a stranger's. What follows is."""
+        self.bits, self.pending, self.carried, self.answering = 0.0, self.pending[:0], {}, answers_alarm
+        self.taught = max(_FEWEST_TAUGHT, math.ceil(sense.samples_an_hour * TAUGHT_MINUTES / 60))

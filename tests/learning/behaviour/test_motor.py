@@ -91,9 +91,21 @@ def test_a_step_up_teaches_a_second_device_and_the_first_is_still_known():
     (sense, profiles), watch = deployment(Input.POINTER), Watch()
     profile, unusual = sit(sense, profiles["0"], events(Input.POINTER, 22, 90, 1), watch=watch)
     assert unusual
-    profile = watch.step_up(sense, "0", profile, answers_alarm=True)
+    watch.step_up(sense, answers_alarm=True)
     profile, _ = sit(sense, profile, events(Input.POINTER, 22, 120, 2), watch=watch)
     assert [sit(sense, profile, events(Input.POINTER, one, 120, 3))[1] for one in (0, 22)] == [None, None]
+
+
+@pytest.mark.parametrize("impostor", [1, 22])
+def test_the_owners_later_input_does_not_carry_a_short_intrusion_into_the_profile(impostor):
+    (sense, profiles), watch = deployment(Input.POINTER), Watch()
+    intrusion = events(Input.POINTER, impostor, 25, 1)
+    profile, _ = sit(sense, profiles["0"], intrusion, watch=watch)
+    profile, unusual = sit(sense, profile, events(Input.POINTER, 0, 240, 2), watch=watch)
+    kept = {row.tobytes() for name in ("samples", "fresh") for row in profile[name]}
+    theirs = sense.cut({}, intrusion)[0].astype("float16")
+    assert (unusual, sense.size(profile) > sense.size(profiles["0"]) + 100) == (None, True)
+    assert sum(row.tobytes() in kept for row in theirs) <= sense.run
 
 
 def test_a_profile_follows_slow_drift_that_would_otherwise_raise_an_alarm():

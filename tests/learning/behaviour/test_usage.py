@@ -94,7 +94,8 @@ def test_a_step_up_teaches_the_new_work(known):
     (sense, profile), watch = known, Watch()
     profile, unusual = watch.follow(sense, "0", profile, work(9, 6), True, 40)
     assert unusual
-    assert watch.follow(sense, "0", watch.step_up(sense, "0", profile, True), work(9, 7), True, 40)[1] is None
+    watch.step_up(sense, answers_alarm=True)
+    assert watch.follow(sense, "0", profile, work(9, 7), True, 40)[1] is None
 
 
 def test_a_subject_whose_every_resource_is_new_is_not_challenged_for_that(others):
