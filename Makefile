@@ -12,7 +12,7 @@ TRAFFIC := build/data/user-agents.json
 DATASETS = "$(or $(wildcard $(LAB)),$(error set LAB to the lab captures' file; docs/evaluation.md describes it))" $(TRAFFIC)
 export PATH := $(CURDIR)/.tools/bin:$(PATH):/usr/sbin
 
-.PHONY: help install run stack test test-system bench evaluate starter tools lint format protos generated reference lock wheel
+.PHONY: help install run stack test test-system bench evaluate starter tools peers lint format protos generated reference lock wheel
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' Makefile
@@ -32,7 +32,7 @@ test-system: install ## Run the tests that need real programs (see `make tools`)
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile tests/system
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile --distributed $(CONTRACT)
 
-bench: install tools ## Measure, and write build/bench/results.json
+bench: install tools peers ## Measure, and write build/bench/results.json
 	$(BIN)/python -m benchmarks
 
 evaluate: install $(if $(LAB),$(TRAFFIC)) ## Measure accuracy; needs LAB=fingerprintjs2_lab.jsonl, BEHAVIOUR=FOLDER or both
@@ -74,6 +74,9 @@ lock: ## Resolve requirements.lock again after changing pyproject.toml
 
 wheel: .venv/installed ## Build the wheel into dist/
 	$(BIN)/uv build
+
+peers: ## Install the policy engines that the benchmarks compare with
+	scripts/install-peers
 
 generated: .venv/installed
 	rm -rf build/protos && mkdir -p build/protos

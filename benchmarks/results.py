@@ -4,6 +4,8 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+ROUNDS = 5
+
 
 @dataclass(frozen=True)
 class Result:
@@ -13,6 +15,11 @@ class Result:
     peer: float | None = None
     peer_name: str | None = None
     ratio: float | None = None  # above 1 when ours is better
+
+
+def against(name: str, unit: str, ours: float, peer: float, peer_name: str) -> Result:
+    """Of a cost, where less is better."""
+    return Result(name, unit, round(ours, 2), round(peer, 2), peer_name, round(peer / ours, 2))
 
 
 def latencies(name: str, seconds: Sequence[float]) -> list[Result]:

@@ -1,0 +1,1 @@
+"""Kenward beside other policy engines, on one policy and one set of questions."""
