@@ -9,6 +9,7 @@ from pathlib import Path
 from scripts.stack.backing import Backing, backing_servers
 
 from . import classifier, linking, propagation, snapshot, ways_in
+from .engines import comparison, in_process
 from .results import Result
 
 
@@ -18,6 +19,8 @@ def on_servers(benchmark: Callable[[Backing], Iterable[Result]]) -> list[Result]
 
 
 BENCHMARKS = {
+    "engines": partial(on_servers, comparison.compare),
+    "in_process": in_process.speed,
     "revocation": partial(on_servers, propagation.revocation),
     "observation": partial(on_servers, propagation.observation),
     "snapshot": partial(on_servers, snapshot.load),

@@ -48,7 +48,9 @@ def under_load(way: Way, seconds: float = _SECONDS) -> dict[str, float]:
     full, ended = way.load(seconds), time.perf_counter()
     way.settle()
     lag, decisions = time.perf_counter() - ended, full["count"] * len(way.asked[0])
-    used = [(cpu_seconds(one) - was) / decisions * 1e6 for one, was in zip((way.program, *way.stores), before, strict=True)]
+    used = [
+        (cpu_seconds(one) - was) / decisions * 1e6 for one, was in zip((way.program, *way.stores), before, strict=True)
+    ]
     return {"cpu": used[0], "cpu_with_stores": sum(used), "throughput": decisions / full["seconds"], "audit_lag": lag}
 
 
@@ -74,7 +76,9 @@ def compare(backing: Backing) -> Iterator[Result]:
         for _ in range(ROUNDS):
             for way in ways:
                 rounds[way.server, way.name].append(_round(way))
-    medians = {key: {name: statistics.median(one[name] for one in own) for name in UNITS} for key, own in rounds.items()}
+    medians = {
+        key: {name: statistics.median(one[name] for one in own) for name in UNITS} for key, own in rounds.items()
+    }
     for name, (own, rivals) in _COMPARED.items():
         rival = min(rivals, key=lambda key: medians[key]["cpu"])
         yield against(name, UNITS["cpu"], medians["Kenward", own]["cpu"], medians[rival]["cpu"], rival[0])

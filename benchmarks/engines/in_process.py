@@ -50,7 +50,9 @@ def _cedar(questions: Sequence[Question]) -> Run:
         _CEDAR.format(name=name, actions=", ".join(f'Action::"{one}"' for one in may), **spelled_out(clearance))
         for name, (clearance, may) in IDENTITIES.items()
     )
-    policies = cedarpy.PolicySet.from_str(text.replace("'", '"').replace("[].containsAll(resource.compartments)", "resource.compartments.isEmpty()"))
+    policies = cedarpy.PolicySet.from_str(
+        text.replace("'", '"').replace("[].containsAll(resource.compartments)", "resource.compartments.isEmpty()")
+    )
     reports = [{"uid": {"type": "Report", "id": one}, "attrs": spelled_out(one), "parents": []} for one in set(LABELS)]
     entities = cedarpy.Entities.from_json_str(json.dumps(reports))
     asked = [
@@ -67,11 +69,15 @@ def _cedar(questions: Sequence[Question]) -> Run:
 
 def _casbin(questions: Sequence[Question]) -> Run:
     enforcer = casbin.Enforcer(casbin.Enforcer.new_model(text=_CASBIN))
-    enforcer.add_function("within", lambda level, own, most, held: level <= int(most) and all(one in held for one in own))
+    enforcer.add_function(
+        "within", lambda level, own, most, held: level <= int(most) and all(one in held for one in own)
+    )
     for name, (clearance, may) in IDENTITIES.items():
         for action in may:
             enforcer.add_policy(name, action, str(spelled_out(clearance)["level"]), clearance)
-    asked = [(user.identity, action, *spelled_out(label).values(), user.trusted) for user, action, _, label in questions]
+    asked = [
+        (user.identity, action, *spelled_out(label).values(), user.trusted) for user, action, _, label in questions
+    ]
     return lambda: [enforcer.enforce(*one) for one in asked]
 
 

@@ -39,7 +39,9 @@ POLICY = {
     "levels": LEVELS,
     "compartments": COMPARTMENTS,
     "actions": {"read": "observe", "write": "alter"},
-    "identities": {name: {"clearance": label, "permissions": {"report": may}} for name, (label, may) in IDENTITIES.items()},
+    "identities": {
+        name: {"clearance": label, "permissions": {"report": may}} for name, (label, may) in IDENTITIES.items()
+    },
     "ceilings": {"unknown": "public", "familiar": "public"},
 }
 _METHODS = {"read": "GET", "write": "PUT"}
@@ -68,7 +70,9 @@ class Ours:
         tables = {"subjects": [], "browsers": [], "sessions": []}
         for user in self._workload.users:
             key, shown = secrets.token_urlsafe(32), secrets.token_urlsafe(12)
-            session = Session(secrets.token_hex(12), user.name, "app", login, "", "", key, "Chrome", now, now, shown, True)
+            session = Session(
+                secrets.token_hex(12), user.name, "app", login, "", "", key, "Chrome", now, now, shown, True
+            )
             tables["subjects"].append(replace(new_subject(user.name), grants=json.dumps({user.identity: None})))
             tables["sessions"].append(session)
             if user.trusted:
@@ -141,7 +145,13 @@ class Ours:
         sdk.load = lambda seconds, rate=0: uvloop.run(self._through_client(seconds, rate))
         return [
             way("unary", *unary),
-            way("batch", grpc, self._workload.batches, self._batch, lambda reply: allowed(*CheckBatchResponse.FromString(reply).decisions)),
+            way(
+                "batch",
+                grpc,
+                self._workload.batches,
+                self._batch,
+                lambda reply: allowed(*CheckBatchResponse.FromString(reply).decisions),
+            ),
             sdk,
             way("authzen", http, singles, self._authzen, lambda reply: [reply.json()["decision"]]),
             way("forward_auth", http, singles, self._forward, lambda reply: [reply.status_code == 200]),
@@ -166,7 +176,12 @@ class Ours:
             await asyncio.gather(*(call(client) for _ in range(CALLERS)))
         seconds = time.perf_counter() - start
         taken.sort()
-        return {"count": len(taken), "seconds": seconds, "p50": taken[len(taken) // 2], "p99": taken[len(taken) * 99 // 100]}
+        return {
+            "count": len(taken),
+            "seconds": seconds,
+            "p50": taken[len(taken) // 2],
+            "p99": taken[len(taken) * 99 // 100],
+        }
 
     def settle(self) -> None:
         """Until every decision made is in the audit log."""
@@ -188,7 +203,10 @@ class Ours:
 @contextmanager
 def running(backing: Backing, workload: Workload) -> Iterator[Ours]:
     with running_issuer() as issuer:
-        routes = [{"method": method, "path": "/reports/{id}", "action": action, "type": "report"} for action, method in _METHODS.items()]
+        routes = [
+            {"method": method, "path": "/reports/{id}", "action": action, "type": "report"}
+            for action, method in _METHODS.items()
+        ]
         policy = json.dumps(POLICY | {"oidc": {"issuer": issuer.url, "audience": AUDIENCE}, "routes": routes})
         with Stack(backing, {"policy": 1}, policy, origins=ORIGIN, token_seconds="3600") as stack:
             yield Ours(stack, issuer, workload)

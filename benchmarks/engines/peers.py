@@ -36,7 +36,12 @@ _CERBOS_POLICY = {
                 "roles": [name],
                 "actions": may,
                 "effect": "EFFECT_ALLOW",
-                "condition": {"match": {"expr": _DOMINATES.format(**spelled_out(clearance)) + " && (request.aux_data.jwt.trusted || R.attr.level == 0)"}},
+                "condition": {
+                    "match": {
+                        "expr": _DOMINATES.format(**spelled_out(clearance))
+                        + " && (request.aux_data.jwt.trusted || R.attr.level == 0)"
+                    }
+                },
             }
             for name, (clearance, may) in IDENTITIES.items()
         ],
@@ -95,7 +100,7 @@ def _started(program: Program) -> Iterator[Program]:
 
 @contextmanager
 def cerbos(directory: Path, workload: Workload, tuned: bool) -> Iterator[list[Way]]:
-    """Both write every decision to an audit file, and check a JWT. Tuned, it keeps every session's, and logs no more."""
+    """It audits every decision to a file, and checks a JWT. Tuned, it caches every session's, and logs no more."""
     server, home = ("Cerbos, tuned", directory / "cerbos-tuned") if tuned else ("Cerbos", directory / "cerbos")
     (home / "policies").mkdir(parents=True)
     (home / "policies/report.json").write_text(json.dumps(_CERBOS_POLICY))
@@ -105,15 +110,25 @@ def cerbos(directory: Path, workload: Workload, tuned: bool) -> Iterator[list[Wa
         "server": {"httpListenAddr": f"127.0.0.1:{http}", "grpcListenAddr": f"127.0.0.1:{rpc}"},
         "telemetry": {"disabled": True},
         "storage": {"driver": "disk", "disk": {"directory": str(home / "policies")}},
-        "audit": {"enabled": True, "accessLogsEnabled": not tuned, "backend": "file", "file": {"path": str(home / "audit.log")}},
-        "auxData": {"jwt": {"keySets": [{"id": "one", "local": {"file": str(home / "keys.json")}}]} | ({"cacheSize": 20_000} if tuned else {})},
+        "audit": {
+            "enabled": True,
+            "accessLogsEnabled": not tuned,
+            "backend": "file",
+            "file": {"path": str(home / "audit.log")},
+        },
+        "auxData": {
+            "jwt": {"keySets": [{"id": "one", "local": {"file": str(home / "keys.json")}}]}
+            | ({"cacheSize": 20_000} if tuned else {})
+        },
     }
     (home / "settings.yaml").write_text(json.dumps(settings))
     command = ["cerbos", "server", f"--config={home}/settings.yaml", *["--log-level=error"] * tuned]
     ready = partial(answers, f"http://127.0.0.1:{http}/_cerbos/health")
     with _started(Program("cerbos", command, home / "cerbos.log", ready, _TUNED if tuned else {})) as program:
         with grpc.insecure_channel(f"127.0.0.1:{rpc}", [("grpc.enable_http_proxy", 0)]) as channel:
-            service = DescriptorPool(ProtoReflectionDescriptorDatabase(channel)).FindServiceByName("cerbos.svc.v1.CerbosService")
+            service = DescriptorPool(ProtoReflectionDescriptorDatabase(channel)).FindServiceByName(
+                "cerbos.svc.v1.CerbosService"
+            )
             method = service.methods_by_name["CheckResources"]
             request, response = GetMessageClass(method.input_type), GetMessageClass(method.output_type)
 
@@ -130,7 +145,16 @@ def cerbos(directory: Path, workload: Workload, tuned: bool) -> Iterator[list[Wa
         yield [
             Way(server, "unary", program, rpc, True, workload.singles, encoded, decoded),
             Way(server, "batch", program, rpc, True, workload.batches, encoded, decoded),
-            Way(server, "http", program, http, False, workload.singles, as_json, lambda reply: _from_cerbos(reply.json())),
+            Way(
+                server,
+                "http",
+                program,
+                http,
+                False,
+                workload.singles,
+                as_json,
+                lambda reply: _from_cerbos(reply.json()),
+            ),
         ]
 
 
@@ -145,10 +169,23 @@ def opa(directory: Path, workload: Workload) -> Iterator[list[Way]]:
     def write(questions: list[Question]) -> Request:
         [(user, action, resource_id, label)] = questions
         asked = {"identity": user.identity, "trusted": user.trusted, "action": action, "id": resource_id}
-        return Request("/v1/data/bench/allow", _JSON, json.dumps({"input": asked | {"label": spelled_out(label)}}).encode())
+        return Request(
+            "/v1/data/bench/allow", _JSON, json.dumps({"input": asked | {"label": spelled_out(label)}}).encode()
+        )
 
     address = f"127.0.0.1:{(port := free_port())}"
     command = ["opa", "run", "--server", f"--addr={address}", "--log-level=error", "--skip-version-check", home]
     ready = partial(answers, f"http://{address}/health")
     with _started(Program("opa", command, home.with_name("opa.log"), ready, _TUNED)) as program:
-        yield [Way("OPA, tuned", "http", program, port, False, workload.singles, write, lambda reply: [reply.json()["result"]])]
+        yield [
+            Way(
+                "OPA, tuned",
+                "http",
+                program,
+                port,
+                False,
+                workload.singles,
+                write,
+                lambda reply: [reply.json()["result"]],
+            )
+        ]

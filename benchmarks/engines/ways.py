@@ -68,13 +68,18 @@ class Way:
 
     def answers(self) -> list[tuple[Question, bool]]:
         found, address = [], f"127.0.0.1:{self.port}"
-        with grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel, httpx.Client(trust_env=False) as http:
+        with (
+            grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel,
+            httpx.Client(trust_env=False) as http,
+        ):
             for questions in self.asked[: _CHECKED // len(self.asked[0])]:
                 path, headers, body = self.write(questions)
                 if self.is_grpc:
                     reply = channel.unary_unary(path)(body, metadata=list(headers.items()))
                 else:
-                    reply = http.request("POST" if body else "GET", f"http://{address}{path}", headers=headers, content=body)
+                    reply = http.request(
+                        "POST" if body else "GET", f"http://{address}{path}", headers=headers, content=body
+                    )
                 found += zip(questions, self.read(reply), strict=True)
         return found
 
@@ -86,6 +91,10 @@ class Way:
 
     @cached_property
     def _file(self) -> Path:
-        requests = (one._asdict() | {"body": base64.b64encode(one.body).decode()} for one in map(self.write, self.asked))
-        (path := self.program.log.with_name(f"{self.program.name}-{self.name}.json")).write_text(json.dumps(list(requests)))
+        requests = (
+            one._asdict() | {"body": base64.b64encode(one.body).decode()} for one in map(self.write, self.asked)
+        )
+        (path := self.program.log.with_name(f"{self.program.name}-{self.name}.json")).write_text(
+            json.dumps(list(requests))
+        )
         return path

@@ -13,7 +13,9 @@ IDENTITIES = {
     "director": ("secret:finance,people", ("read", "write")),
 }
 LABELS = ("public", "internal", "internal", "confidential:finance", "confidential:people", "secret:finance,people")
-USER_AGENT = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/{}.0.0.0 Safari/537.36"
+USER_AGENT = (
+    "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/{}.0.0.0 Safari/537.36"
+)
 
 
 class User(NamedTuple):

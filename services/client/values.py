@@ -38,9 +38,8 @@ class Visit:
         cls, subject: str, *, cookies: Mapping[str, str], headers: Mapping[str, str], address: str, login_id: str = ""
     ) -> Self:
         """`address` is the client's. Forwarded headers are not read: only the app knows its proxies."""
-        token = cookies.get("__Host-kenward") or cookies.get("kenward", "")
         user_agent = next((value for name, value in headers.items() if name.lower() == "user-agent"), "")
-        return cls(subject, token, address, user_agent, login_id)
+        return cls(subject, token_in(cookies), address, user_agent, login_id)
 
 
 @dataclass(frozen=True)
@@ -183,3 +182,7 @@ class Write(_Decided):
 @dataclass(frozen=True)
 class OwnBrowsers(_Decided):
     browsers: tuple[Browser, ...]
+
+
+def token_in(cookies: Mapping[str, str]) -> str:
+    return cookies.get("__Host-kenward") or cookies.get("kenward", "")

@@ -99,7 +99,7 @@ class Collector:
         origin = headers.get("origin", "")
         if origin not in self._origins:
             raise Refusal(Cause.OTHER_ORIGIN, "the Origin header is not one of KENWARD_ORIGINS")
-        body, proof = await read_body(request, MAX_BODY_BYTES), ",".join(headers.getlist("dpop"))
+        body, proof = await read_body(request.receive, MAX_BODY_BYTES), ",".join(headers.getlist("dpop"))
         if body is None:
             raise body_too_large()
         if name == "observe":

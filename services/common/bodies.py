@@ -1,23 +1,24 @@
 """Reads the body of an HTTP request, within limits."""
 
 import asyncio
+from contextlib import suppress
 
-from starlette.requests import ClientDisconnect, Request
+from starlette.types import Receive
 
 from .errors import Cause, Refusal
 
 _BODY_SECONDS = 15
 
 
-async def read_body(request: Request, most: int) -> bytes | None:
+async def read_body(receive: Receive, most: int) -> bytes | None:
     """None as soon as it is over `most` bytes."""
     body = bytearray()
-    try:
+    with suppress(TimeoutError):
         async with asyncio.timeout(_BODY_SECONDS):
-            async for chunk in request.stream():
-                body += chunk
+            while (message := await receive())["type"] == "http.request":
+                body += message.get("body", b"")
                 if len(body) > most:
                     return None
-    except (TimeoutError, ClientDisconnect):
-        raise Refusal(Cause.INVALID_ARGUMENT, "the body did not arrive") from None
-    return bytes(body)
+                if not message.get("more_body"):
+                    return bytes(body)
+    raise Refusal(Cause.INVALID_ARGUMENT, "the body did not arrive")

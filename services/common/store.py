@@ -98,6 +98,20 @@ class Database:
         """Inserts the rows whose key is not there yet."""
         return self._insert(table).on_conflict_do_nothing()
 
+    async def insert_columns(
+        self, connection: AsyncConnection, table: sa.Table, columns: Mapping[str, Sequence[Any]]
+    ) -> None:
+        """`insert_new` for thousands of rows, with no Python run for each."""
+        names = ", ".join(columns)
+        if self.is_sqlite:
+            marks, rows = ", ".join("?" * len(columns)), list(zip(*columns.values(), strict=True))
+            await connection.exec_driver_sql(f"INSERT OR IGNORE INTO {table.name} ({names}) VALUES ({marks})", rows)  # noqa: S608
+        else:
+            kinds = (table.c[name].type.compile(connection.dialect) for name in columns)
+            arrays = ", ".join(f"${number}::{kind}[]" for number, kind in enumerate(kinds, 1))
+            insert = f"INSERT INTO {table.name} ({names}) SELECT * FROM unnest({arrays}) ON CONFLICT DO NOTHING"  # noqa: S608
+            await connection.exec_driver_sql(insert, [tuple(columns.values())])
+
     def upsert(self, table: sa.Table, if_greater: str | None = None) -> sa.Insert:
         """With `if_greater`, a row is replaced only by one with more in that column."""
         insert = self._insert(table)

@@ -1,5 +1,7 @@
 """A check: the visitor, the rule, shadow mode and the token's freshness."""
 
+from typing import NamedTuple
+
 from ..common.clock import SECOND
 from ..v1.types_pb2 import Resource
 from .rule.decide import Outcome, decide
@@ -12,14 +14,25 @@ OWN_BROWSERS = "kenward:browser"
 LONGEST_REQUEST = 16_384
 
 
-def for_request(visitor: Visitor, action: str, resource: Resource) -> tuple[str | None, Outcome]:
+class Asked(NamedTuple):
+    action: str
+    type: str
+    id: str = ""
+    label: str = ""
+
+
+def asking(action: str, resource: Resource) -> Asked:
+    return Asked(action, resource.type, resource.id, resource.label)
+
+
+def for_request(visitor: Visitor, asked: Asked) -> tuple[str | None, Outcome]:
     """The label that counted, and the outcome."""
-    state, kind, label = visitor.state, resource.type, resource.label
-    if len(action) + resource.ByteSize() > LONGEST_REQUEST:
+    state, (action, kind, resource_id, label) = visitor.state, asked
+    if len("".join(asked).encode()) > LONGEST_REQUEST:
         return None, Outcome(Effect.DENY, (Reason.REQUEST_TOO_LONG,))
     if kind in state.policy.labels_from_app:
         return label, for_resource(visitor, action, kind, label)
-    stored = state.label(kind, resource.id)
+    stored = state.label(kind, resource_id)
     if label and not visitor.refusal:
         # Ignoring it could allow what the app believes to be graded higher.
         return stored, Outcome(Effect.DENY, (Reason.LABEL_NOT_FROM_APP,))

@@ -1,14 +1,14 @@
 """Works out what a visit's token is worth, before any resource is considered."""
 
+from collections import OrderedDict
 from dataclasses import dataclass
 from functools import lru_cache, partial
-
-from cachetools import FIFOCache
+from typing import NamedTuple
 
 from ..common.clock import MINUTE, SECOND
 from ..common.errors import Cause, Refusal
 from ..common.statements import Forged
-from ..v1.types_pb2 import Visit
+from ..v1 import types_pb2
 from .parts import Parts
 from .rule.decide import Grants, Outcome
 from .rule.terms import Effect, Reason, Trust
@@ -21,6 +21,16 @@ from .state.records import Session, Subject
 
 _CACHED, _LONGEST_SUBJECT = 65_536, 512
 _CHALLENGE_MS = 2 * MINUTE
+
+
+class Visit(NamedTuple):
+    """As in types.proto, whose fields are decoded again at every reading."""
+
+    subject: str
+    token: str
+    address: str
+    user_agent: str
+    login_id: str
 
 
 @dataclass(slots=True)
@@ -40,6 +50,7 @@ class Visitor:
     shadowed: bool = False  # its app is in shadow mode
     token_optional: bool = False  # with no token it is decided as `unknown`, and not told to renew
     group_identities: tuple[str, ...] = ()  # from an ID token; a stored grant of the same identity wins
+    recorded_as: bytes = b""  # what its audit records share, once it has one
 
     @property
     def grants(self) -> Grants:
@@ -59,19 +70,26 @@ class Visits:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
         self._token_ms = parts.runtime.settings.token_seconds * SECOND
-        self._tokens: FIFOCache[str, Token] = FIFOCache(_CACHED)
+        self._tokens: OrderedDict[str, Token] = OrderedDict()
         self._place_of = lru_cache(_CACHED)(partial(place_of, parts.secret))
         self._user_agent_tag = lru_cache(4096)(partial(user_agent_tag, parts.secret))
 
     async def examine(
-        self, app: str, visit: Visit, at_least_revision: int = 0, waited: bool = False, token_optional: bool = False
+        self,
+        app: str,
+        visit: Visit | types_pb2.Visit,
+        at_least_revision: int = 0,
+        waited: bool = False,
+        token_optional: bool = False,
     ) -> Visitor:
         """`waited`: the caller has already given that revision its time."""
+        if not isinstance(visit, Visit):
+            visit = Visit(visit.subject, visit.token, visit.address, visit.user_agent, visit.login_id)
         if not 0 < len(visit.subject) <= _LONGEST_SUBJECT:
             raise Refusal(Cause.INVALID_ARGUMENT, "visit.subject must name the user of the app, in at most 512 bytes")
         place = self._place_of(visit.address) if visit.token or not token_optional else None
         replica = self._parts.replica
-        token = await self._verified(visit.token) if visit.token else None
+        token = (self._tokens.get(visit.token) or await self._verified(visit.token)) if visit.token else None
         wanted = max(at_least_revision, token.revision if token else 0)
         hopeless = waited and replica.state.revision < at_least_revision
         reached = replica.state.revision >= wanted or (not hopeless and await replica.reach(wanted))
@@ -92,12 +110,13 @@ class Visits:
         return self._with_session(visitor, app, token, place)
 
     async def _verified(self, text: str) -> Token | None:
-        token = self._tokens.get(text)
-        if token is None:
-            try:
-                self._tokens[text] = token = await self._parts.signer.verify(Token, text)
-            except Forged:
-                return None
+        try:
+            token = await self._parts.signer.verify(Token, text)
+        except Forged:
+            return None
+        self._tokens[text] = token
+        if len(self._tokens) > _CACHED:
+            self._tokens.popitem(last=False)
         return token
 
     def _with_session(self, visitor: Visitor, app: str, token: Token, place: Place) -> Visitor:

@@ -11,7 +11,6 @@ from kenward.policy.audit.chain import ChainKey
 from kenward.policy.audit.outbox import Outbox
 from kenward.policy.root_secret import RootSecret
 from kenward.policy.tables import audit_chains, audit_records
-from kenward.v1.audit_pb2 import AuditRecord
 from tests.embedded import eventually, refusal
 
 KEY = ChainKey(RootSecret("s"))
@@ -91,9 +90,11 @@ async def test_a_record_that_cannot_be_written_is_no_answer(tmp_path):
     outbox = Outbox(tmp_path / "outbox.db", 10**6, KEY)
     outbox._file.set_authorizer(lambda *_: sqlite3.SQLITE_DENY)
     with pytest.raises(Refusal, match="could not be recorded"):
-        await outbox.record(AuditRecord())
+        await outbox.record(b"lost")[1].wait()
     outbox._file.set_authorizer(None)
-    assert (await outbox.record(AuditRecord())).endswith("-1")
+    record_id, commit = outbox.record(b"kept")
+    await commit.wait()
+    assert record_id.endswith("-1")
     outbox.close()
 
 

@@ -6,8 +6,7 @@ from ...common.callers import Caller, Scope
 from ...common.errors import Cause, Refusal
 from ...common.rpc_server import rpc
 from ...v1 import decision_pb2 as wire
-from ...v1.types_pb2 import Resource
-from ..checks import for_resource
+from ..checks import Asked, asking, for_resource
 from ..filters import for_filter
 from ..parts import Parts
 from ..recording import MOST_IN_A_BATCH, Recorder, recorded
@@ -27,15 +26,25 @@ class DecisionApi:
     @rpc(Scope.DECIDE, cancellable=True)
     async def check(self, request: wire.CheckRequest, caller: Caller) -> wire.CheckResponse:
         visitor = await self._visits.examine(caller.app, request.visit, request.at_least_revision)
-        [decision] = await recorded([self._recorder.check(caller, visitor, request.action, request.resource)])
-        return wire.CheckResponse(decision=decision)
+        answer, reply = (
+            self._recorder.check(caller, visitor, asking(request.action, request.resource)),
+            wire.CheckResponse(),
+        )
+        await recorded([answer])
+        answer.fill(reply.decision)
+        return reply
 
     @rpc(Scope.DECIDE, max_bytes=_BATCH_BYTES, cancellable=True)
     async def check_batch(self, request: wire.CheckBatchRequest, caller: Caller) -> wire.CheckBatchResponse:
         _limit(len(request.items))
         visitor = await self._visits.examine(caller.app, request.visit, request.at_least_revision)
-        pending = [self._recorder.check(caller, visitor, one.action, one.resource) for one in request.items]
-        return wire.CheckBatchResponse(decisions=await recorded(pending))
+        answers = [self._recorder.check(caller, visitor, asking(one.action, one.resource)) for one in request.items]
+        await recorded(answers)
+        reply = wire.CheckBatchResponse()
+        add = reply.decisions.add
+        for answer in answers:
+            answer.fill(add())
+        return reply
 
     @rpc(Scope.DECIDE, max_bytes=_BATCH_BYTES, cancellable=True)
     async def check_stream(self, request: wire.CheckStreamRequest, caller: Caller) -> wire.CheckStreamResponse:
@@ -44,16 +53,16 @@ class DecisionApi:
         # Together, so that revisions which never come cost one wait and not one each.
         if ahead := {one.at_least_revision for one in request.checks if one.at_least_revision > replica.state.revision}:
             await asyncio.gather(*map(replica.reach, ahead))
-        reply, pending = wire.CheckStreamResponse(id=request.id), {}
-        for place, one in enumerate(request.checks):
+        reply, answers = wire.CheckStreamResponse(id=request.id), []
+        for one in request.checks:
             result = reply.results.add()
             try:
                 visitor = await self._visits.examine(caller.app, one.visit, one.at_least_revision, waited=True)
-                pending[place] = self._recorder.check(caller, visitor, one.action, one.resource)
+                answers.append(self._recorder.check(caller, visitor, asking(one.action, one.resource)))
+                answers[-1].fill(result.decision)
             except Refusal as refusal:
                 result.cause, result.message = refusal.cause, str(refusal)
-        for place, decision in zip(pending, await recorded(pending.values()), strict=True):
-            reply.results[place].decision.CopyFrom(decision)
+        await recorded(answers)
         return reply
 
     @rpc(Scope.DECIDE, cancellable=True)
@@ -69,8 +78,8 @@ class DecisionApi:
             )
             for one in found.bounds
         ]
-        every, labels = Resource(type=request.resource_type, id="*"), " | ".join(one.text for one in found.bounds)
-        decision = await self._recorder.answer(caller, visitor, request.action, every, labels, found.outcome)
+        every, labels = Asked(request.action, request.resource_type, "*"), " | ".join(one.text for one in found.bounds)
+        decision = await self._recorder.answer(caller, visitor, every, labels, found.outcome)
         return wire.FilterResponse(decision=decision, bounds=bounds, more_after_step_up=found.more_after_step_up)
 
     @rpc(Scope.LABELS)
@@ -90,7 +99,7 @@ class DecisionApi:
                 write.put(stored)
                 write.audit("create_label", visitor.subject, type=stored.type, id=stored.id, label=stored.label)
             decision = await self._recorder.answer(
-                caller, visitor, request.action, request.resource, stored.label, outcome
+                caller, visitor, asking(request.action, request.resource), stored.label, outcome
             )
         return wire.CreateLabelResponse(decision=decision, revision=write.revision)
 

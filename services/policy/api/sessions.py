@@ -4,8 +4,8 @@ from ...common.callers import Caller, Scope
 from ...common.errors import Cause, Refusal
 from ...common.rpc_server import rpc
 from ...v1 import session_pb2 as wire
-from ...v1.types_pb2 import Grant, Resource
-from ..checks import OWN_BROWSERS, for_own_browsers
+from ...v1.types_pb2 import Grant
+from ..checks import OWN_BROWSERS, Asked, for_own_browsers
 from ..parts import Parts
 from ..recording import Recorder
 from ..rule.decide import Grants, clearance_of
@@ -81,7 +81,7 @@ class SessionApi:
         visitor = await self._visits.examine(caller.app, request.visit)
         outcome = for_own_browsers(visitor)
         browsers = browser_views(visitor.state, request.visit.subject) if outcome.effect is Effect.ALLOW else []
-        decision = await self._recorder.answer(caller, visitor, "list", Resource(type=OWN_BROWSERS), None, outcome)
+        decision = await self._recorder.answer(caller, visitor, Asked("list", OWN_BROWSERS), None, outcome)
         return wire.ListOwnBrowsersResponse(decision=decision, browsers=browsers)
 
     @rpc(Scope.SESSIONS)
@@ -97,8 +97,8 @@ class SessionApi:
                 if browser is None:
                     raise Refusal(Cause.NOT_FOUND, "this subject has no such browser")
                 await revoke_browser(write, subject, browser)
-            resource = Resource(type=OWN_BROWSERS, id=request.browser_id)
-            decision = await self._recorder.answer(caller, visitor, "revoke", resource, None, outcome)
+            asked = Asked("revoke", OWN_BROWSERS, request.browser_id)
+            decision = await self._recorder.answer(caller, visitor, asked, None, outcome)
         return wire.RevokeOwnBrowserResponse(decision=decision, revision=write.revision)
 
 

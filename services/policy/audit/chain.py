@@ -17,13 +17,16 @@ class ChainKey:
         self._mac = hashlib.blake2b(key=secret.derive("audit chain"), digest_size=32)
 
     def link(self, previous: bytes, writer: str, sequence: int, record: bytes) -> bytes:
-        return self._hash(b"link %s %d %b%b" % (writer.encode(), sequence, previous, record))
+        return self.links(previous, writer, sequence, [record])[0]
 
     def links(self, previous: bytes, writer: str, first_sequence: int, records: Iterable[bytes]) -> list[bytes]:
-        return [
-            previous := self.link(previous, writer, sequence, record)
-            for sequence, record in enumerate(records, first_sequence)
-        ]
+        begun, links = self._mac.copy(), []
+        begun.update(b"link %s " % writer.encode())
+        for sequence, record in enumerate(records, first_sequence):
+            mac = begun.copy()
+            mac.update(b"%d %b%b" % (sequence, previous, record))
+            links.append(previous := mac.digest())
+        return links
 
     def start_seal(self, writer: str, number: int, expired_sequence: int, expired_link: bytes) -> bytes:
         return self._hash(b"start %s %d %d %b" % (writer.encode(), number, expired_sequence, expired_link))

@@ -1,7 +1,7 @@
 """Adds to the audit log in the database."""
 
 import hmac
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,12 +13,13 @@ from ...common.store import Database
 from ...v1.audit_pb2 import AuditBatch, AuditRecord
 from ..tables import audit_chains, audit_records
 from .chain import FIRST_LINK, ChainKey
-from .columns import columns_of
+from .columns import NAMES, columns_of
 from .partitions import ensure_partitions
 
 # Changes form one chain among all replicas, since they are written in turn.
 CHANGES = "changes"
 
+_MOST_AT_ONCE = 4000
 _THIS_CHAIN = audit_chains.c.writer == sa.bindparam("chain")
 _LOCK_CHAIN = sa.select(audit_chains).where(_THIS_CHAIN).with_for_update()
 _UPDATE_CHAIN = sa.update(audit_chains).where(_THIS_CHAIN)
@@ -49,7 +50,7 @@ class AuditLog:
 
     async def store(self, batches: Sequence[Linked]) -> None:
         """Handles the topic `decisions`. A record that comes again is already there under its sequence."""
-        for batch in batches:
+        for batch in _joined(batches):
             async with self._database.write() as connection:
                 chain = await self._lock_chain(connection, batch.writer, has_begun=batch.first_sequence > 1)
                 await self._insert(connection, chain, batch)
@@ -84,21 +85,38 @@ class AuditLog:
         return chain
 
     async def _insert(self, connection: AsyncConnection, chain: sa.Row[*tuple[Any, ...]], batch: Linked) -> None:
-        rows: list[dict[str, Any]] = []
-        for sequence, (data, link) in enumerate(zip(batch.records, batch.links, strict=True), batch.first_sequence):
-            if sequence > chain.expired_sequence:
-                rows.append(
-                    {"writer": batch.writer, "sequence": sequence, "record": data, "link": link, **columns_of(data)}
-                )
-        if not rows:
+        expired = max(0, chain.expired_sequence + 1 - batch.first_sequence)
+        if not (records := batch.records[expired:]):
             return
-        await ensure_partitions(self._database, connection, (row["time_ms"] for row in rows))
-        await connection.execute(self._database.insert_new(audit_records), rows)
-        last = rows[-1]
-        if last["sequence"] > chain.last_sequence:
-            end = self._end(batch.writer, last["sequence"], last["link"], last["time_ms"])
+        sequences = range(batch.first_sequence, batch.first_sequence + len(batch.records))[expired:]
+        columns: dict[str, Sequence[Any]] = dict(zip(NAMES, zip(*map(columns_of, records), strict=True), strict=True))
+        columns |= {
+            "writer": [batch.writer] * len(records),
+            "sequence": list(sequences),
+            "record": records,
+            "link": batch.links[expired:],
+        }
+        await ensure_partitions(self._database, connection, set(columns["time_ms"]))
+        await self._database.insert_columns(connection, audit_records, columns)
+        if sequences[-1] > chain.last_sequence:
+            end = self._end(batch.writer, sequences[-1], batch.links[-1], columns["time_ms"][-1])
             await connection.execute(_UPDATE_CHAIN, {"chain": batch.writer, **end})
 
     def _end(self, writer: str, sequence: int, link: bytes, time_ms: int) -> dict[str, Any]:
         seal = self._key.end_seal(writer, sequence, link)
         return {"last_sequence": sequence, "last_link": link, "last_ms": time_ms, "end_seal": seal}
+
+
+def _joined(batches: Sequence[Linked]) -> Iterator[Linked]:
+    """Those that continue each other share a transaction."""
+    held = batches[0]
+    for batch in batches[1:]:
+        follows = (batch.writer, batch.first_sequence) == (held.writer, held.first_sequence + len(held.records))
+        if follows and len(held.records) < _MOST_AT_ONCE:
+            held = Linked(
+                held.writer, held.first_sequence, [*held.records, *batch.records], [*held.links, *batch.links]
+            )
+        else:
+            yield held
+            held = batch
+    yield held

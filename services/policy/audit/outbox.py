@@ -10,13 +10,37 @@ import structlog
 
 from ...common.bus import Bus, Message, Topic
 from ...common.errors import BadInput, Cause, Refusal
-from ...v1.audit_pb2 import AuditBatch, AuditRecord
+from ...v1.audit_pb2 import AuditBatch
 from .chain import FIRST_LINK, ChainKey, record_id
 
 log = structlog.get_logger(__name__)
 
 _BATCH_BYTES = 256 * 1024  # twice this still fits one Kafka message
 _SHIPMENT_BYTES = 4 * 1024 * 1024
+
+
+class Commit:
+    """The records that are stored together."""
+
+    def __init__(self) -> None:
+        self.records: list[bytes] = []
+        self.size = 0
+        self._stored: bool | None = None
+        self._waiters: list[asyncio.Future[None]] = []
+
+    async def wait(self) -> None:
+        """Each caller has a future of its own, so that one who hangs up cancels no other."""
+        if self._stored is None:
+            self._waiters.append(waiter := asyncio.get_running_loop().create_future())
+            await waiter
+        if not self._stored:
+            raise Refusal(Cause.UNAVAILABLE, "the decision could not be recorded")
+
+    def end(self, stored: bool) -> None:
+        self._stored = stored
+        for waiter in self._waiters:
+            if not waiter.cancelled():
+                waiter.set_result(None)
 
 
 class Outbox:
@@ -40,36 +64,36 @@ class Outbox:
         self._key = key
         self._writer = secrets.token_hex(8)
         self._sequence, self._link, self._last_ms = 0, FIRST_LINK, 0
-        self._records: list[bytes] = []
-        self._record_bytes = 0
-        self._waiters: list[asyncio.Future[str]] = []
+        self._next = Commit()
         self._shipping = asyncio.Lock()
 
     def has_room(self) -> bool:
         return self.size < self._limit
 
-    def record(self, record: AuditRecord) -> asyncio.Future[str]:
-        """Resolves to the record's id once it is stored."""
-        if not self.has_room():
+    def time_for(self, now_ms: int) -> int:
+        """Of the next record. It never runs backwards within a chain, so retention always removes a prefix."""
+        if now_ms > self._last_ms:
+            self._last_ms = now_ms
+        return self._last_ms
+
+    def record(self, record: bytes) -> tuple[str, Commit]:
+        """The id is the record's only if its commit succeeds."""
+        if self.size >= self._limit:
             raise Refusal(Cause.OUTBOX_FULL, "the audit outbox is full, so no decision can be recorded")
-        # Time never runs backwards within a chain, so retention always removes a prefix of it.
-        record.time_ms = self._last_ms = max(record.time_ms, self._last_ms)
-        loop = asyncio.get_running_loop()
-        if not self._records:
-            loop.call_soon(self._commit)
-        waiter = loop.create_future()
-        self._waiters.append(waiter)
-        self._records.append(record.SerializeToString())
-        self._record_bytes += len(self._records[-1])
-        if self._record_bytes >= _BATCH_BYTES:
+        commit = self._next
+        if not commit.records:
+            asyncio.get_running_loop().call_soon(self._commit)
+        commit.records.append(record)
+        commit.size += len(record)
+        own_id = record_id(self._writer, self._sequence + len(commit.records))
+        if commit.size >= _BATCH_BYTES:
             self._commit()
-        return waiter
+        return own_id, commit
 
     def _commit(self) -> None:
-        records, waiters = self._records, self._waiters
-        if not records:
+        commit, self._next = self._next, Commit()
+        if not (records := commit.records):
             return
-        self._records, self._waiters, self._record_bytes = [], [], 0
         first = self._sequence + 1
         last_link = self._key.links(self._link, self._writer, first, records)[-1]
         batch = AuditBatch(
@@ -83,15 +107,11 @@ class Outbox:
             self._file.execute("INSERT INTO batches (batch) VALUES (?)", (batch,))
         except sqlite3.Error as error:
             log.error("the outbox cannot be written", cause=str(error))
-            for waiter in waiters:
-                if not waiter.cancelled():
-                    waiter.set_exception(Refusal(Cause.UNAVAILABLE, "the decision could not be recorded"))
+            commit.end(stored=False)
             return
         self.size += len(batch)
         self._sequence, self._link = self._sequence + len(records), last_link
-        for sequence, waiter in enumerate(waiters, first):
-            if not waiter.cancelled():
-                waiter.set_result(record_id(self._writer, sequence))
+        commit.end(stored=True)
 
     async def ship(self, bus: Bus) -> None:
         """Publishes what is here now. A crash between publishing and deleting only sends it again."""

@@ -33,15 +33,14 @@ def stranger(key: TokenKey) -> Owner:
 
 
 class Sealer:
-    """AES-SIV needs no nonce, so a visit is encrypted once for all of its decisions."""
+    """AES-SIV needs no nonce, so one ciphertext can serve all of a visit's decisions."""
 
     def __init__(self, secret: RootSecret) -> None:
         self._cipher = lru_cache(1024)(lambda salt: AESSIV(secret.derive(f"audit seal {salt}")))
-        self.visit = lru_cache(_CACHED)(self._visit)
         # Lets the detector tell a subject's browsers apart, and leads to none once the salt is gone.
         self.browser_tag = lru_cache(_CACHED)(lambda salt, key: secret.tag("browser", f"{salt} {key}".encode(), 6))
 
-    def _visit(
+    def visit(
         self,
         salt: str,
         address: str,

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from ...common.store import Database
 from ..tables import audit_chains, audit_records
 from .chain import ChainKey, record_id
-from .columns import columns_of
+from .columns import NAMES, columns_of
 
 _PAGE = 5000
 _MOST_PROBLEMS = 100
@@ -87,7 +87,7 @@ async def _records(database: Database, writer: str) -> AsyncIterator[Row]:
 
 def _columns_agree(row: Row) -> bool:
     """Or a record could be hidden from a search."""
-    return all(getattr(row, name) == value for name, value in columns_of(row.record).items())
+    return tuple(getattr(row, name) for name in NAMES) == columns_of(row.record)
 
 
 def _removed(writer: str, first: int, last: int) -> str:

@@ -23,7 +23,7 @@ class Form(NamedTuple):
 
 async def read_form(request: Request, csrf: str) -> Form:
     origin = _own_origin(request)
-    if (body := await read_body(request, _LARGEST)) is None:
+    if (body := await read_body(request.receive, _LARGEST)) is None:
         raise Refusal(Cause.TOO_LARGE, f"a form holds at most {_LARGEST:,} bytes")
     fields = dict(parse_qsl(body.decode(errors="replace")))
     if not hmac.compare_digest(fields.pop("csrf", "").encode(), csrf.encode()):

@@ -19,6 +19,7 @@ class Trust(IntEnum):
 
 
 TRUST_BY_NAME = {trust.name.lower(): trust for trust in Trust}
+TRUST_NAMES = {trust: name for name, trust in TRUST_BY_NAME.items()}
 
 
 class Reason(StrEnum):

@@ -1,21 +1,22 @@
 """OpenID AuthZEN's Authorization API 1.0: evaluation and evaluations."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NotRequired
 
 import orjson
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from typing_extensions import TypedDict
 
 from ...common.callers import Caller
 from ...common.errors import Cause, Refusal
-from ...v1 import types_pb2 as wire
-from ..checks import LONGEST_REQUEST
-from ..recording import MOST_IN_A_BATCH, Pending, Recorder, recorded
-from ..rule.terms import Effect, Trust
-from ..visits import Visits
+from ..checks import LONGEST_REQUEST, Asked
+from ..recording import MOST_IN_A_BATCH, Answer, Recorder, recorded
+from ..rule.terms import TRUST_NAMES, Effect
+from ..visits import Visit, Visits
 
 Name = Annotated[str, Field(min_length=1, max_length=LONGEST_REQUEST)]
 Text = Annotated[str, Field(max_length=LONGEST_REQUEST)] | None
 _PARTS = ("subject", "action", "resource", "context")
+_EFFECTS = {effect: effect.name for effect in Effect}
 _STOP_AT = {"execute_all": None, "deny_on_first_deny": False, "permit_on_first_permit": True}
 
 
@@ -23,36 +24,40 @@ class _Strict(BaseModel):
     model_config = ConfigDict(strict=True)
 
 
-class _Subject(_Strict):
+# Dictionaries, since making five models would cost more than the decision.
+class _Subject(TypedDict):
     type: Name
     id: Name
 
 
-class _Action(_Strict):
+class _Action(TypedDict):
     name: Name
 
 
-class _Properties(_Strict):
-    label: Text = None
+class _Properties(TypedDict, total=False):
+    label: Text
 
 
-class _Resource(_Subject):
-    properties: _Properties | None = None
+class _Resource(_Subject, total=False):
+    properties: _Properties | None
 
 
-class _Context(_Strict):
-    token: Text = None
-    address: Text = None
-    user_agent: Text = None
-    login_id: Text = None
-    at_least_revision: int = Field(0, ge=0, lt=2**63)
+class _Context(TypedDict, total=False):
+    token: Text
+    address: Text
+    user_agent: Text
+    login_id: Text
+    at_least_revision: Annotated[int, Field(ge=0, lt=2**63)]
 
 
-class _Evaluation(_Strict):
+class _Evaluation(TypedDict):
     subject: _Subject
     action: _Action
     resource: _Resource
-    context: _Context | None = None
+    context: NotRequired[_Context | None]
+
+
+_EVALUATION = TypeAdapter(_Evaluation).validator
 
 
 class _Options(_Strict):
@@ -78,55 +83,50 @@ class AuthZen:
         except ValidationError as error:
             raise _malformed(error) from None
         if not (batch and batch.evaluations):
-            [decision] = await recorded([await self._begin(caller, request, set())])
-            return _answer(decision)
+            await recorded([answer := await self._begin(caller, request, set())])
+            return _answer(answer)
         if len(batch.evaluations) > MOST_IN_A_BATCH:
             raise Refusal(Cause.TOO_LARGE, f"a batch holds at most {MOST_IN_A_BATCH:,} evaluations")
 
         stop_at = _STOP_AT[(batch.options or _Options()).evaluations_semantic]
         answers: list[dict[str, Any]] = []
-        pending: dict[int, Pending] = {}
+        made: list[Answer] = []
         waited: set[int] = set()
-        for place, item in enumerate(batch.evaluations):
+        for item in batch.evaluations:
             try:
-                pending[place] = await self._begin(caller, _with_defaults(item, request), waited)
-                answers.append({"decision": pending[place].decision.effect == wire.EFFECT_ALLOW})
+                made.append(await self._begin(caller, _with_defaults(item, request), waited))
+                answers.append(_answer(made[-1]))
             except Refusal as refusal:
                 if refusal.passing:
                     raise
                 answers.append({"decision": False, "context": {"error": {"status": 400, "message": str(refusal)}}})
             if answers[-1]["decision"] is stop_at:
                 break
-        for place, decision in zip(pending, await recorded(pending.values()), strict=True):
-            answers[place] = _answer(decision)
+        await recorded(made)
         return {"evaluations": answers}
 
-    async def _begin(self, caller: Caller, item: object, waited: set[int]) -> Pending:
+    async def _begin(self, caller: Caller, item: object, waited: set[int]) -> Answer:
         """A batch waits once for a revision that does not come."""
         try:
-            asked = _Evaluation.model_validate(item)
+            asked: _Evaluation = _EVALUATION.validate_python(item, strict=True)
         except ValidationError as error:
             raise _malformed(error) from None
-        context, resource = asked.context or _NO_CONTEXT, asked.resource
-        visit = wire.Visit(
-            subject=asked.subject.id,
-            token=context.token or "",
-            address=context.address or "",
-            user_agent=context.user_agent or "",
-            login_id=context.login_id or "",
+        context, resource = asked.get("context") or {}, asked["resource"]
+        visit = Visit(
+            asked["subject"]["id"],
+            context.get("token") or "",
+            context.get("address") or "",
+            context.get("user_agent") or "",
+            context.get("login_id") or "",
         )
-        visitor = await self._visits.examine(
-            caller.app, visit, context.at_least_revision, waited=bool(waited), token_optional=True
-        )
-        if context.at_least_revision > visitor.state.revision:
-            waited.add(context.at_least_revision)
-        label = resource.properties.label or "" if resource.properties else ""
+        revision = context.get("at_least_revision", 0)
+        visitor = await self._visits.examine(caller.app, visit, revision, waited=bool(waited), token_optional=True)
+        if revision > visitor.state.revision:
+            waited.add(revision)
+        label = (resource.get("properties") or {}).get("label") or ""
         return self._recorder.check(
-            caller, visitor, asked.action.name, wire.Resource(type=resource.type, id=resource.id, label=label)
+            caller, visitor, Asked(asked["action"]["name"], resource["type"], resource["id"], label)
         )
-
-
-_NO_CONTEXT = _Context()
 
 
 def _with_defaults(item: object, request: dict[str, Any]) -> object:
@@ -140,20 +140,21 @@ def _with_defaults(item: object, request: dict[str, Any]) -> object:
     return merged
 
 
-def _answer(decision: wire.Decision) -> dict[str, Any]:
+def _answer(answer: Answer) -> dict[str, Any]:
+    effect = answer.outcome.effect
     context = {
-        "id": decision.id,
-        "effect": Effect(decision.effect).name,
-        "reasons": list(decision.reasons),
-        "trust": Trust(decision.trust).name.lower(),
-        "revision": decision.revision,
+        "id": answer.id,
+        "effect": _EFFECTS[effect],
+        "reasons": answer.outcome.reasons,
+        "trust": TRUST_NAMES[answer.trust],
+        "revision": answer.revision,
     }
-    if decision.challenge:
-        context["challenge"] = decision.challenge
-    return {"decision": decision.effect == wire.EFFECT_ALLOW, "context": context}
+    if answer.challenge:
+        context["challenge"] = answer.challenge
+    return {"decision": effect is Effect.ALLOW, "context": context}
 
 
 def _malformed(error: ValidationError) -> Refusal:
     first = error.errors()[0]
-    cause = "expected an object" if first["type"] == "model_type" else first["msg"]
+    cause = "expected an object" if first["type"] in ("model_type", "dict_type") else first["msg"]
     return Refusal(Cause.INVALID_ARGUMENT, f"{'.'.join(map(str, first['loc'])) or 'the request'}: {cause}")

@@ -1,6 +1,7 @@
 """Answers a proxy that asks whether a request may pass, whichever protocol it asks in."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -9,22 +10,23 @@ from starlette.requests import cookie_parser
 from ...client import Page, Ticket
 from ...client.pages import local_path
 from ...client.refusals import Asked, needs_ticket, refusal_page, sign_in_page
-from ...client.values import Visit
-from ...client.wire import read_decision, write_visit
+from ...client.values import token_in
+from ...client.wire import read_decision
 from ...common.addresses import client_address
 from ...common.callers import Caller
 from ...common.errors import Cause, Refusal
-from ...v1.types_pb2 import EFFECT_ALLOW, Decision, Resource
+from ...v1.types_pb2 import Decision
+from .. import checks
 from ..parts import Parts
-from ..recording import Recorder, recorded
+from ..recording import Answer, Recorder, recorded
 from ..rule.decide import Outcome
 from ..rule.routes import route
-from ..rule.terms import Effect, Reason, Trust
+from ..rule.terms import TRUST_NAMES, Effect, Reason
 from ..sessions.opening import issue_ticket
-from ..visits import Visitor, Visits
+from ..visits import Visit, Visitor, Visits
 from .id_tokens import IdTokens, OidcUser
 
-_OVERRIDES = ("x-http-method-override", "x-http-method", "x-method-override", "x-original-url", "x-rewrite-url")
+_OVERRIDES = {"x-http-method-override", "x-http-method", "x-method-override", "x-original-url", "x-rewrite-url"}
 
 
 class Proxied(NamedTuple):
@@ -43,31 +45,35 @@ class Gate:
         self._visits = visits
         self._recorder = recorder
         self._id_tokens: IdTokens | None = None
+        self._proxies = parts.runtime.settings.trusted_proxies
+        self._peer_address = lru_cache(65_536)(lambda peer: str(client_address(peer, (), ())))
+
+    def _address_of(self, peer: str, *hops: str) -> str:
+        if hops or len(peer) > 64:
+            return str(client_address(peer, hops, self._proxies))
+        return self._peer_address(peer)
 
     async def answer(self, caller: Caller, request: Proxied, brief: bool = False, wants_page: bool = False) -> Page:
         """Only status 200 lets the request pass, and then the headers are for the app."""
         if (oidc := self._parts.replica.state.policy.oidc) is None:
             raise Refusal(Cause.UNAVAILABLE, "the policy has no `oidc` section, so no proxy can be answered")
-        if self._id_tokens is None or self._id_tokens.oidc != oidc:
+        if self._id_tokens is None or (self._id_tokens.oidc is not oidc and self._id_tokens.oidc != oidc):
             self._id_tokens = IdTokens(oidc, self._parts.runtime.clock)
         headers, asked = request.headers, Asked(request.method, request.uri, request.headers)
         scheme, _, token = headers.get("authorization", "").partition(" ")
         if (user := await self._id_tokens.user(token if scheme.lower() == "bearer" else "")) is None:
             return Page("", 401, {}) if brief else sign_in_page(asked, oidc.sign_in)
 
-        address = client_address(request.peer, request.hops, self._parts.runtime.settings.trusted_proxies)
-        cookies = cookie_parser(headers.get("cookie", ""))
-        visit = Visit.from_request(
-            user.subject, cookies=cookies, headers=headers, address=str(address), login_id=user.login_id
-        )
-        visitor = await self._visits.examine(caller.app, write_visit(visit))
+        address, cookies = self._address_of(request.peer, *request.hops), cookie_parser(headers.get("cookie", ""))
+        visit = Visit(user.subject, token_in(cookies), address, headers.get("user-agent", ""), user.login_id)
+        visitor = await self._visits.examine(caller.app, visit)
         visitor.group_identities = user.identities
-        decision = await self._decide(caller, visitor, request)
-        if decision.effect == EFFECT_ALLOW:
-            return _passing(user, decision) if not wants_page else Page("", 307, {"Location": local_path(request.uri)})
+        await recorded([answer := self._decide(caller, visitor, request)])
+        if answer.outcome.effect is Effect.ALLOW:
+            return _passing(user, answer) if not wants_page else Page("", 307, {"Location": local_path(request.uri)})
         if brief:
             return Page("", 403, {})
-        refused, ticket = read_decision(decision), None
+        refused, ticket = read_decision(answer.fill(Decision())), None
         if needs_ticket(refused) or (refused.effect == "STEP_UP" and user.strong_ms and asked.redeems):
             if (ticket := await self._ticket(caller, visitor, user, asked)) is None:
                 return sign_in_page(asked, oidc.sign_in)
@@ -75,17 +81,14 @@ class Gate:
             asked = asked._replace(body=await request.body() or None)
         return refusal_page(refused, ticket, asked, sign_in=oidc.sign_in)
 
-    async def _decide(self, caller: Caller, visitor: Visitor, request: Proxied) -> Decision:
+    def _decide(self, caller: Caller, visitor: Visitor, request: Proxied) -> Answer:
         routed = route(visitor.state.policy.routes, request.method, request.uri)
-        if any(map(_misleads, request.headers)):
+        if _misleads(request.headers):
             routed = Reason.AMBIGUOUS_PATH
         if isinstance(routed, Reason):
-            path = Resource(type="kenward:path", id=request.uri.partition("?")[0])
-            return await self._recorder.answer(
-                caller, visitor, request.method, path, None, Outcome(Effect.DENY, (routed,))
-            )
-        resource = Resource(type=routed.type, id=routed.id, label=routed.label)
-        return (await recorded([self._recorder.check(caller, visitor, routed.action, resource)]))[0]
+            path = checks.Asked(request.method, "kenward:path", request.uri.partition("?")[0])
+            return self._recorder.record(caller, visitor, path, None, Outcome(Effect.DENY, (routed,)))
+        return self._recorder.check(caller, visitor, checks.Asked(*routed))
 
     async def _ticket(self, caller: Caller, visitor: Visitor, user: OidcUser, asked: Asked) -> Ticket | None:
         """A strong login counts once, so it is kept for a request that will redeem it."""
@@ -99,16 +102,12 @@ class Gate:
         return Ticket(self._parts.signer.sign(ticket), ticket.enrols, visitor.shadowed)
 
 
-def _misleads(header: str) -> bool:
+def _misleads(names: Collection[str]) -> bool:
     """Many servers read `_` as `-`, while a proxy replaces only the exact name."""
-    folded = header.replace("_", "-")
-    return folded in _OVERRIDES or (folded != header and folded.startswith("kenward-"))
+    folded = [name.replace("_", "-") for name in names if "_" in name]
+    return not _OVERRIDES.isdisjoint([*names, *folded]) or any(name.startswith("kenward-") for name in folded)
 
 
-def _passing(user: OidcUser, decision: Decision) -> Page:
-    headers = {
-        "Kenward-Subject": quote(user.subject, safe="@:/|+="),
-        "Kenward-Trust": Trust(decision.trust).name.lower(),
-        "Kenward-Decision": decision.id,
-    }
-    return Page("", 200, headers)
+def _passing(user: OidcUser, answer: Answer) -> Page:
+    subject, trust = quote(user.subject, safe="@:/|+="), TRUST_NAMES[answer.trust]
+    return Page("", 200, {"Kenward-Subject": subject, "Kenward-Trust": trust, "Kenward-Decision": answer.id})

@@ -51,7 +51,8 @@ class IdTokens:
         """None unless the token is genuine and current. Raises `unavailable` without the issuer's keys."""
         if not 0 < len(token) <= _LONGEST_TOKEN:
             return None
-        await self._refresh(_REFRESH_MS)
+        if self._clock() - self._fetched_ms > _REFRESH_MS:
+            await self._refresh(_REFRESH_MS)
         if (user := self._verified.get(token)) is None:
             try:
                 self._verified[token] = user = self._read(await self._claims(token))
