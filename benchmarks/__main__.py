@@ -8,8 +8,8 @@ from pathlib import Path
 
 from scripts.stack.backing import Backing, backing_servers
 
-from . import classifier, linking, propagation, snapshot, ways_in
-from .engines import comparison, in_process
+from . import classifier, intake, linking, operating, propagation, snapshot, ways_in
+from .engines import comparison, in_process, report
 from .results import Result
 
 
@@ -21,6 +21,10 @@ def on_servers(benchmark: Callable[[Backing], Iterable[Result]]) -> list[Result]
 BENCHMARKS = {
     "engines": partial(on_servers, comparison.compare),
     "in_process": in_process.speed,
+    "intake": partial(on_servers, intake.rates),
+    "commands": operating.commands,
+    "imports": partial(on_servers, operating.imports),
+    "search": partial(on_servers, operating.search),
     "revocation": partial(on_servers, propagation.revocation),
     "observation": partial(on_servers, propagation.observation),
     "snapshot": partial(on_servers, snapshot.load),
@@ -31,11 +35,13 @@ BENCHMARKS = {
 }
 RESULTS = Path("build/bench/results.json")
 
-results = []
+results: dict[str, Result] = {}
 for name in sys.argv[1:] or BENCHMARKS:
     for result in BENCHMARKS[name]():
         against = f", {result.ratio} times {result.peer_name} ({result.peer:,})" if result.ratio else ""
         print(f"{result.name:<36} {result.ours:>10,} {result.unit}{against}", flush=True)
-        results.append(vars(result))
+        results[result.name] = result
 RESULTS.parent.mkdir(parents=True, exist_ok=True)
-RESULTS.write_text(json.dumps(results, indent=1) + "\n")
+RESULTS.write_text(json.dumps(list(map(vars, results.values())), indent=1) + "\n")
+if results.keys() >= report.TARGETS.keys():
+    report.write(results)

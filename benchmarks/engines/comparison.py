@@ -84,4 +84,5 @@ def compare(backing: Backing) -> Iterator[Result]:
         yield against(name, UNITS["cpu"], medians["Kenward", own]["cpu"], medians[rival]["cpu"], rival[0])
     for (server, way), figures in medians.items():
         for name, value in figures.items():
-            yield Result(f"{server}/{way}/{name}", UNITS[name], round(value, 1))
+            if server == "Kenward" or name not in ("cpu_with_stores", "audit_lag"):
+                yield Result(f"{server}/{way}/{name}", UNITS[name], round(value, 1))

@@ -133,9 +133,9 @@ class Ours:
         stack, singles = self._stack, self._workload.singles
         grpc, http = stack.ports["policy-1"], stack.http_ports["policy-1"]
 
-        def way(name: str, port: int, *rest, kind: type[Way] = Way) -> Way:
+        def way(name: str, port: int, *rest) -> Way:
             stores = [stack.backing.kafka.program, stack.backing.postgres.program]
-            return kind("Kenward", name, self.program, port, port == grpc, *rest, self.settle, stores)
+            return Way("Kenward", name, self.program, port, port == grpc, *rest, self.settle, stores)
 
         def allowed(*decisions) -> list[bool]:
             return [one.effect == EFFECT_ALLOW for one in decisions]

@@ -20,7 +20,7 @@ from scripts.stack.programs import Program, answers, free_port
 from .ways import Request, Way
 from .workload import IDENTITIES, Question, User, Workload, spelled_out
 
-# The best of the settings tried on two cores.
+# Less garbage collection, and no hand-offs between cores, give the least CPU a request.
 _TUNED = {"GOGC": "800", "GOMAXPROCS": "1"}
 _JSON = {"content-type": "application/json"}
 _KEY = OKPKey.generate_key("Ed25519", {"kid": "one", "alg": "EdDSA"})

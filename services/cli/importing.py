@@ -1,20 +1,26 @@
 """Checks the rows of an import against the policy in force, so that every error can name its row and column."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from functools import cache, partial
 from pathlib import Path
+from typing import TypeVar
 
-from ..client import AsyncAdminClient, Grant, Resource
+from ..client import AsyncAdminClient, Grant, KenwardError, Resource
 from ..common.errors import BadInput, Refusal
 from ..policy.api.arguments import MOST_AT_ONCE, checked_identity, checked_label, checked_name, checked_stored_type
 from ..policy.rule.policy_file import parse_policy
 from .tables import Row, read_table
 
+MOST_ROWS = 2_000_000
+# So many rows of the longest ids still fit one call.
+_AT_ONCE = 2500
 _MOST_ERRORS = 10
+
+T = TypeVar("T")
 
 
 async def import_subjects(admin: AsyncAdminClient, path: Path, dry_run: bool) -> dict[str, object]:
-    rows = read_table(path, ("subject", "identity"), ("clearance",), MOST_AT_ONCE)
+    rows = read_table(path, ("subject", "identity"), ("clearance",), MOST_ROWS)
     policy = parse_policy((await admin.get_policy()).text)
     checks: dict[str, Callable[[str], str]] = {
         "subject": lambda text: checked_name(text, "it"),
@@ -22,19 +28,31 @@ async def import_subjects(admin: AsyncAdminClient, path: Path, dry_run: bool) ->
         "clearance": lambda text: text and checked_label(policy, text, "it").text,
     }
     grants = [(subject, Grant(identity, clearance)) for subject, identity, clearance in _checked(path, rows, checks)]
-    return {"rows": len(grants), "revision": None if dry_run else await admin.grant_identities(grants)}
+    return {"rows": len(grants), "revision": None if dry_run else await _store(admin.grant_identities, grants)}
 
 
 async def import_resources(admin: AsyncAdminClient, path: Path, dry_run: bool) -> dict[str, object]:
-    rows = read_table(path, ("type", "id", "label"), (), MOST_AT_ONCE)
+    rows = read_table(path, ("type", "id", "label"), (), MOST_ROWS)
     policy = parse_policy((await admin.get_policy()).text)
     checks: dict[str, Callable[[str], str]] = {
-        "type": lambda text: checked_stored_type(policy, text, "it"),
+        "type": cache(lambda text: checked_stored_type(policy, text, "it")),
         "id": lambda text: checked_name(text, "it"),
-        "label": lambda text: checked_label(policy, text, "it").text,
+        "label": cache(lambda text: checked_label(policy, text, "it").text),
     }
     resources = [Resource(*cells) for cells in _checked(path, rows, checks)]
-    return {"rows": len(resources), "revision": None if dry_run else await admin.set_labels(resources)}
+    return {"rows": len(resources), "revision": None if dry_run else await _store(admin.set_labels, resources)}
+
+
+async def _store(write: Callable[[Sequence[T]], Awaitable[int]], items: Sequence[T]) -> int:
+    """A write holds up all others, so a large file takes several."""
+    size = MOST_AT_ONCE if len(items) <= MOST_AT_ONCE else _AT_ONCE
+    for done in range(0, len(items), size):
+        try:
+            revision = await write(items[done : done + size])
+        except KenwardError as error:
+            stored = f"; the first {done:,} of {len(items):,} rows are stored, and importing again is safe"
+            raise KenwardError(error.cause, f"{error}{stored * bool(done)}") from None
+    return revision
 
 
 def _checked(path: Path, rows: Sequence[Row], checks: Mapping[str, Callable[[str], str]]) -> list[tuple[str, ...]]:

@@ -44,7 +44,7 @@ def import_labels(
     data_dir: DataDir = None,
     as_json: Json = False,
 ) -> None:
-    """Set labels from the columns type, id and label. All rows or none."""
+    """Set labels from the columns type, id and label. None, unless all are valid."""
     from .importing import import_resources
 
     show(call_admin(data_dir, lambda admin: import_resources(admin, path, dry_run), BULK_SECONDS), as_json)

@@ -1,5 +1,6 @@
 """What `kenward serve` starts. Each service is imported only when asked for, since it may be the only one installed."""
 
+import gc
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from functools import partial
@@ -35,6 +36,9 @@ async def serving(service: str, settings: Settings) -> AsyncIterator[None]:
     probes = ops_app(metrics, lambda: ready is not None and ready())
     async with serving_http(probes, settings.host, settings.ops_port) as ops_port, AsyncExitStack() as stack:
         ready, ports = await _STARTERS[service](stack, settings, metrics)
+        # A full collection would walk every label and session, and hold up decisions for as long.
+        gc.freeze()
+        gc.set_threshold(20_000, 20, 100)
         log.info("ready", service=service, ops_port=ops_port, **ports)
         try:
             yield

@@ -109,7 +109,7 @@ def import_grants(
     data_dir: DataDir = None,
     as_json: Json = False,
 ) -> None:
-    """Grant identities from the columns subject, identity and, optionally, clearance. All rows or none."""
+    """Grant identities from the columns subject, identity and, optionally, clearance. None, unless all are valid."""
     from .importing import import_subjects
 
     show(call_admin(data_dir, lambda admin: import_subjects(admin, path, dry_run), BULK_SECONDS), as_json)

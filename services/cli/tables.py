@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ..common.errors import BadInput
 from ..common.files import read_text
 
-_LARGEST, HEADER_WITHIN = 20_000_000, 30
+_LARGEST, HEADER_WITHIN = 200_000_000, 30
 _FORMULA = re.compile(r"(?!-\d+\Z)'*[=+\-@\t\r]")
 
 
@@ -61,18 +61,20 @@ def check_header(path: Path, header: list[str], known: Sequence[str]) -> None:
 
 
 def _rows(path: Path, rows: Iterator[tuple[int, list[str]]], header: list[str], known: Sequence[str]) -> Iterator[Row]:
+    blank, all_headed = dict.fromkeys(known, ""), all(header)
     for number, raw in rows:
         cells = [cell.strip() for cell in raw]
-        if not any(cells) or [cell.lower() for cell in cells] == header:
+        if not any(cells) or (cells[0].lower() == header[0] and [cell.lower() for cell in cells] == header):
             continue
         # The rest of a split label may have landed in a column that is passed over.
         shifted = len(cells) > len(header) and any(name and name not in known for name in header)
-        if shifted or any(cell for place, cell in enumerate(cells) if place >= len(header) or not header[place]):
+        stray = (cell for place, cell in enumerate(cells) if place >= len(header) or not header[place])
+        if (len(cells) > len(header) or not all_headed) and (shifted or any(stray)):
             raise BadInput(
                 f"{path}: row {number} has a cell under no heading; put quotes round a label that has a comma"
             )
-        plain = (cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell for cell in cells)
-        yield Row(path, number, dict.fromkeys(known, "") | dict(zip(header, plain, strict=False)))
+        plain = [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
+        yield Row(path, number, blank | dict(zip(header, plain, strict=False)))
 
 
 def write_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

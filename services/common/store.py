@@ -3,7 +3,8 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from functools import cache
 from typing import Any
 
 import asyncpg
@@ -21,6 +22,7 @@ Values = Mapping[str, Any]
 
 # A backlog removed in one statement would outlast its deadline every time.
 _DELETED_AT_ONCE = 5000
+_WORTH_COPYING = 50
 _TAKE_TURNS = sa.text(
     "SELECT pg_advisory_xact_lock(hashtext('kenward ' || name)) FROM unnest(CAST(:names AS text[])) AS name"
 )
@@ -34,6 +36,8 @@ class Database:
         self.is_sqlite = engine.dialect.name == "sqlite"
         self._reader = engine if self.is_sqlite else engine.execution_options(isolation_level="AUTOCOMMIT")
         self._sqlite_writer = asyncio.Lock()
+        # Building a statement, and finding its compiled form, costs more than running it.
+        self.insert_new, self.upsert = cache(self._insert_new), cache(self._upsert)
 
     @asynccontextmanager
     async def write(self) -> AsyncIterator[AsyncConnection]:
@@ -94,25 +98,23 @@ class Database:
         async with repeating("reach_database", 1, ask, metrics):
             yield lambda: time.monotonic() - answered_at < 5
 
-    def insert_new(self, table: sa.Table) -> sa.Insert:
+    def _insert_new(self, table: sa.Table) -> sa.Insert:
         """Inserts the rows whose key is not there yet."""
         return self._insert(table).on_conflict_do_nothing()
 
-    async def insert_columns(
-        self, connection: AsyncConnection, table: sa.Table, columns: Mapping[str, Sequence[Any]]
+    async def add_many(
+        self, connection: AsyncConnection, insert: sa.Insert, names: Sequence[str], rows: Sequence[tuple[Any, ...]]
     ) -> None:
-        """`insert_new` for thousands of rows, with no Python run for each."""
-        names = ", ".join(columns)
-        if self.is_sqlite:
-            marks, rows = ", ".join("?" * len(columns)), list(zip(*columns.values(), strict=True))
-            await connection.exec_driver_sql(f"INSERT OR IGNORE INTO {table.name} ({names}) VALUES ({marks})", rows)  # noqa: S608
-        else:
-            kinds = (table.c[name].type.compile(connection.dialect) for name in columns)
-            arrays = ", ".join(f"${number}::{kind}[]" for number, kind in enumerate(kinds, 1))
-            insert = f"INSERT INTO {table.name} ({names}) SELECT * FROM unnest({arrays}) ON CONFLICT DO NOTHING"  # noqa: S608
-            await connection.exec_driver_sql(insert, [tuple(columns.values())])
+        """Runs `insert_new` or `upsert` for these rows. Where all are new, PostgreSQL's COPY does it far faster."""
+        if len(rows) >= _WORTH_COPYING and not self.is_sqlite:
+            driver: Any = (await connection.get_raw_connection()).driver_connection
+            with suppress(asyncpg.UniqueViolationError):
+                async with connection.begin_nested():
+                    await driver.copy_records_to_table(insert.table.name, records=rows, columns=names)
+                return
+        await connection.execute(insert, [dict(zip(names, row, strict=True)) for row in rows])
 
-    def upsert(self, table: sa.Table, if_greater: str | None = None) -> sa.Insert:
+    def _upsert(self, table: sa.Table, if_greater: str | None = None) -> sa.Insert:
         """With `if_greater`, a row is replaced only by one with more in that column."""
         insert = self._insert(table)
         changing = {column.name: insert.excluded[column.name] for column in table.c if not column.primary_key}

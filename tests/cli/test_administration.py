@@ -7,6 +7,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
+from kenward.cli import importing
 from kenward.cli.app import app
 from kenward.common.errors import BadInput
 from tests.embedded import POLICY
@@ -35,6 +36,18 @@ def run(kenward, tmp_path):
         return [json.loads(line) for line in result.stdout.splitlines()] if "--json" in arguments else result.stdout
 
     return run
+
+
+async def test_a_large_file_is_checked_whole_and_then_stored_in_parts(run, kenward, monkeypatch):
+    rows = "type,id,label\n" + "".join(f"memo,{number},internal\n" for number in range(10_001))
+    with pytest.raises(BadInput, match=r"row 10003.*nothing was imported"):
+        await run("resources", "import", file=f"{rows}memo,last,secrte\n")
+    assert not await kenward.admin.get_label("memo", "0")
+    await run("resources", "import", file=rows)
+    assert len([one async for one in kenward.admin.list_labels()]) == 10_001
+    monkeypatch.setattr(importing, "MOST_ROWS", 10_000)
+    with pytest.raises(BadInput, match="over 10,000 rows"):
+        await run("resources", "import", file=rows)
 
 
 async def test_a_behaviour_profile_is_shown(run, kenward):
@@ -79,9 +92,8 @@ async def test_a_file_imports_alike_however_it_was_saved_and_its_export_holds_no
         ("subject,identity,clearance,notes\na,director,secret:finance,people,", "row 2 has a cell under no heading"),
         (CLEAN + '"third,clerk', "quote left open"),
         ("analyst,director", "is a header with the columns subject, identity"),
-        ("subject,identity\n" + "a,clerk\n" * 10_001, "over 10,000 rows"),
     ],
-    ids=range(9),
+    ids=range(8),
 )
 async def test_a_fault_is_named_and_nothing_is_imported(run, file, message):
     before = await run("subjects", "grants")

@@ -20,6 +20,7 @@ from .partitions import ensure_partitions
 CHANGES = "changes"
 
 _MOST_AT_ONCE = 4000
+_COLUMNS = *NAMES, "writer", "sequence", "record", "link"
 _THIS_CHAIN = audit_chains.c.writer == sa.bindparam("chain")
 _LOCK_CHAIN = sa.select(audit_chains).where(_THIS_CHAIN).with_for_update()
 _UPDATE_CHAIN = sa.update(audit_chains).where(_THIS_CHAIN)
@@ -85,21 +86,19 @@ class AuditLog:
         return chain
 
     async def _insert(self, connection: AsyncConnection, chain: sa.Row[*tuple[Any, ...]], batch: Linked) -> None:
-        expired = max(0, chain.expired_sequence + 1 - batch.first_sequence)
-        if not (records := batch.records[expired:]):
+        expired = chain.expired_sequence
+        rows = [
+            (*columns_of(data), batch.writer, sequence, data, link)
+            for sequence, (data, link) in enumerate(zip(batch.records, batch.links, strict=True), batch.first_sequence)
+            if sequence > expired
+        ]
+        if not rows:
             return
-        sequences = range(batch.first_sequence, batch.first_sequence + len(batch.records))[expired:]
-        columns: dict[str, Sequence[Any]] = dict(zip(NAMES, zip(*map(columns_of, records), strict=True), strict=True))
-        columns |= {
-            "writer": [batch.writer] * len(records),
-            "sequence": list(sequences),
-            "record": records,
-            "link": batch.links[expired:],
-        }
-        await ensure_partitions(self._database, connection, set(columns["time_ms"]))
-        await self._database.insert_columns(connection, audit_records, columns)
-        if sequences[-1] > chain.last_sequence:
-            end = self._end(batch.writer, sequences[-1], batch.links[-1], columns["time_ms"][-1])
+        await ensure_partitions(self._database, connection, {row[0] for row in rows})
+        await self._database.add_many(connection, self._database.insert_new(audit_records), _COLUMNS, rows)
+        time_ms, *_, sequence, _, link = rows[-1]
+        if sequence > chain.last_sequence:
+            end = self._end(batch.writer, sequence, link, time_ms)
             await connection.execute(_UPDATE_CHAIN, {"chain": batch.writer, **end})
 
     def _end(self, writer: str, sequence: int, link: bytes, time_ms: int) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from .chain import FIRST_LINK, ChainKey, record_id
 log = structlog.get_logger(__name__)
 
 _BATCH_BYTES = 256 * 1024  # twice this still fits one Kafka message
+_QUIET_TURNS, _ENOUGH_RECORDS = 4, 16
 _SHIPMENT_BYTES = 4 * 1024 * 1024
 
 
@@ -44,7 +45,7 @@ class Commit:
 
 
 class Outbox:
-    """The records of one turn of the event loop share one commit.
+    """Records that come close together share one commit.
 
     A commit reaches the operating system but does not wait for the disk: it survives `kill -9`, while a
     power cut can take the last moments. Each start is a new writer, so a sequence number is never reused.
@@ -82,13 +83,23 @@ class Outbox:
             raise Refusal(Cause.OUTBOX_FULL, "the audit outbox is full, so no decision can be recorded")
         commit = self._next
         if not commit.records:
-            asyncio.get_running_loop().call_soon(self._commit)
+            asyncio.get_running_loop().call_soon(self._linger, commit, 0, 0)
         commit.records.append(record)
         commit.size += len(record)
         own_id = record_id(self._writer, self._sequence + len(commit.records))
         if commit.size >= _BATCH_BYTES:
             self._commit()
         return own_id, commit
+
+    def _linger(self, commit: Commit, count: int, quiet_turns: int) -> None:
+        """gRPC starts one call every few turns of the loop, so under load a short wait saves a commit for each."""
+        if commit is not self._next:
+            return
+        quiet_turns = quiet_turns + 1 if len(commit.records) == count else 0
+        if quiet_turns == _QUIET_TURNS or len(commit.records) >= _ENOUGH_RECORDS:
+            self._commit()
+        else:
+            asyncio.get_running_loop().call_soon(self._linger, commit, len(commit.records), quiet_turns)
 
     def _commit(self) -> None:
         commit, self._next = self._next, Commit()

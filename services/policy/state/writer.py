@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 import sqlalchemy as sa
@@ -23,10 +24,11 @@ from ..tables import announcements, change_log, head
 from . import entries
 from .entries import Entry
 from .memory import State
-from .records import TABLES, Record, Subject
+from .records import TABLES, Record, StoredLabel, Subject
 from .replica import Replica, apply, catch_up
 
 _QUEUE_SECONDS = 5
+_KEYS = {kind: attrgetter(*table.primary_key.columns.keys()) for kind, table in TABLES.items()}
 
 _TAKE_REVISION = (
     sa.update(head)
@@ -130,12 +132,18 @@ class Writer:
 
     async def _store(self, write: Write, actor: str, change_id: str, parent_id: str) -> None:
         execute = write.connection.execute
-        groups: defaultdict[tuple[sa.Table, bool], list[dict[str, Any]]] = defaultdict(list)
+        groups: defaultdict[tuple[type[Record], bool], list[Record]] = defaultdict(list)
         for record, removed in write.entries.values():
-            groups[TABLES[type(record)], removed].append({name: getattr(record, name) for name in record.__slots__})
-        for (table, removed), rows in groups.items():
+            groups[type(record), removed].append(record)
+        for (kind, removed), group in groups.items():
+            table, names = TABLES[kind], kind.__slots__
+            rows = list(map(attrgetter(*names), group))
+            if kind is StoredLabel:
+                await self._database.add_many(write.connection, self._database.upsert(table), names, rows)
+                continue
             by_key = (column == sa.bindparam(column.name) for column in table.primary_key)
-            await execute(sa.delete(table).where(*by_key) if removed else self._database.upsert(table), rows)
+            statement = sa.delete(table).where(*by_key) if removed else self._database.upsert(table)
+            await execute(statement, [dict(zip(names, row, strict=True)) for row in rows])
         logged = {
             "revision": write.revision,
             "change_id": change_id,
@@ -163,4 +171,4 @@ class Writer:
 
 
 def _identity(record: Record) -> tuple[Any, ...]:
-    return type(record), *(getattr(record, column.name) for column in TABLES[type(record)].primary_key)
+    return type(record), _KEYS[type(record)](record)
