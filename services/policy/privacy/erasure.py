@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from ..sessions.one_time import LOGIN_MEMORY_MS, ended_login, spend
 from ..state import entries
 from ..state.entries import Entry
-from ..state.records import Browser, Erasure, Record, Session, Subject
+from ..state.records import Activity, Browser, Erasure, Record, Session, Subject
 from ..state.writer import Write
 from ..tables import announcements, browsers, change_log, codes, dead_letters, sessions, subjects
 
@@ -40,6 +40,6 @@ async def _rewrite_change_log(write: Write, subject: Subject, erasure: Erasure) 
 
 
 def _subject_of(record: Record) -> str | None:
-    if isinstance(record, Browser | Session):
+    if isinstance(record, Browser | Session | Activity):
         return record.subject
     return record.id if isinstance(record, Subject) else None

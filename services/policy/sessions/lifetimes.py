@@ -1,8 +1,6 @@
 """When sessions run out."""
 
-from dataclasses import replace
-
-from ...common.clock import HOUR, MINUTE
+from ...common.clock import HOUR, MINUTE, SECOND
 from ...common.settings import Settings
 from ..state.records import Session
 from ..state.writer import Writer
@@ -31,9 +29,6 @@ class Lifetimes:
         if not (saving := dict(self._unsaved)):
             return
         async with writer.write("kenward") as write:
-            for session_id, active_ms in saving.items():
-                session = write.state.sessions.get(session_id)
-                if session and session.active_ms < active_ms:
-                    write.put(replace(session, active_ms=active_ms))
+            await write.put_activity({key: active_ms // SECOND * SECOND for key, active_ms in saving.items()})
         for session_id in saving:
             self._unsaved.pop(session_id, None)

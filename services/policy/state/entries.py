@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import orjson
 
-from .records import TABLES, Record
+from .records import TABLES, Activity, Record
 
-_KINDS = {table.name: kind for kind, table in TABLES.items()}
+_NAMES = {kind: table.name for kind, table in TABLES.items()} | {Activity: "activity"}
+_KINDS = {name: kind for kind, name in _NAMES.items()}
 
 
 class Entry(NamedTuple):
@@ -16,7 +17,7 @@ class Entry(NamedTuple):
 
 
 def encode(entries: Iterable[Entry]) -> bytes:
-    return orjson.dumps([(TABLES[type(record)].name, record, removed) for record, removed in entries])
+    return orjson.dumps([(_NAMES[type(record)], record, removed) for record, removed in entries])
 
 
 def decode(data: bytes) -> list[Entry]:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TypeVar
 
 import structlog
@@ -10,7 +11,7 @@ from ...common.callers import Caller
 from ...common.errors import BadInput
 from ..rule.policy import Policy
 from ..rule.policy_file import parse_policy
-from .records import ApiKey, Browser, Erasure, PolicyVersion, Record, Session, StoredLabel, Subject, TokenKey
+from .records import Activity, ApiKey, Browser, Erasure, PolicyVersion, Record, Session, StoredLabel, Subject, TokenKey
 
 log = structlog.get_logger(__name__)
 
@@ -50,6 +51,8 @@ class State:
         match record:
             case StoredLabel():
                 self._labels.setdefault(record.type, {})[record.id] = sys.intern(record.label)
+            case Activity() if (session := self.sessions.get(record.id)) and session.active_ms < record.active_ms:
+                self.put(replace(session, active_ms=record.active_ms))
             case Subject():
                 self.subjects[record.id] = self.subjects_by_pseudonym[record.pseudonym] = record
             case Browser():

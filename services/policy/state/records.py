@@ -1,4 +1,4 @@
-"""The records in a replica's memory. Each is a row of its table, and an entry in the change log."""
+"""The records in a replica's memory. Each but Activity is a row of its table, and an entry in the change log."""
 
 from dataclasses import dataclass
 
@@ -73,6 +73,15 @@ class Session:
 
 
 @dataclass(frozen=True, slots=True)
+class Activity:
+    """A session's new `active_ms`. Every busy session has one a minute, so it is kept small."""
+
+    subject: str
+    id: str
+    active_ms: int
+
+
+@dataclass(frozen=True, slots=True)
 class Erasure:
     """Putting it removes the subject with this pseudonym, and its browsers and sessions."""
 
@@ -97,7 +106,7 @@ class TokenKey:
     revoked: bool = False
 
 
-Record = PolicyVersion | Subject | StoredLabel | Browser | Session | Erasure | ApiKey | TokenKey
+Record = PolicyVersion | Subject | StoredLabel | Browser | Session | Activity | Erasure | ApiKey | TokenKey
 
 TABLES: dict[type[Record], sa.Table] = {
     PolicyVersion: tables.policies,

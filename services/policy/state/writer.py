@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 from collections import defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from operator import attrgetter
@@ -20,16 +20,22 @@ from ...v1.audit_pb2 import ChangeStep
 from ...v1.detector_pb2 import Assessment
 from ..audit.log import AuditLog
 from ..audit.sealing import NO_ONE, Owner, Sealer
-from ..tables import announcements, change_log, head
+from ..tables import announcements, change_log, head, sessions
 from . import entries
 from .entries import Entry
 from .memory import State
-from .records import TABLES, Record, StoredLabel, Subject
+from .records import TABLES, Activity, Record, StoredLabel, Subject
 from .replica import Replica, apply, catch_up
 
 _QUEUE_SECONDS = 5
 _KEYS = {kind: attrgetter(*table.primary_key.columns.keys()) for kind, table in TABLES.items()}
 
+_IDS_AT_ONCE = 1000
+_SET_ACTIVITY = (
+    sa.update(sessions)
+    .where(sessions.c.id.in_(sa.bindparam("keys", expanding=True)))
+    .values(active_ms=sa.bindparam("time"))
+)
 _TAKE_REVISION = (
     sa.update(head)
     .values(revision=head.c.revision + 1, parent_id=head.c.change_id, change_id=sa.bindparam("new_id"))
@@ -55,6 +61,19 @@ class Write:
 
     def remove(self, record: Record) -> None:
         self.entries[_identity(record)] = Entry(record, removed=True)
+
+    async def put_activity(self, times_ms: Mapping[str, int]) -> None:
+        """By session. Those with the same time share a statement."""
+        groups = defaultdict[int, list[str]](list)
+        for key, active_ms in times_ms.items():
+            if (session := self.state.sessions.get(key)) and session.active_ms < active_ms:
+                self.entries[Activity, key] = Entry(Activity(session.subject, key, active_ms), removed=False)
+                groups[active_ms].append(key)
+        for active_ms, keys in groups.items():
+            for start in range(0, len(keys), _IDS_AT_ONCE):
+                await self.connection.execute(
+                    _SET_ACTIVITY, {"keys": keys[start : start + _IDS_AT_ONCE], "time": active_ms}
+                )
 
     def audit(
         self,
@@ -134,7 +153,8 @@ class Writer:
         execute = write.connection.execute
         groups: defaultdict[tuple[type[Record], bool], list[Record]] = defaultdict(list)
         for record, removed in write.entries.values():
-            groups[type(record), removed].append(record)
+            if not isinstance(record, Activity):
+                groups[type(record), removed].append(record)
         for (kind, removed), group in groups.items():
             table, names = TABLES[kind], kind.__slots__
             rows = list(map(attrgetter(*names), group))
