@@ -100,6 +100,14 @@ def _app(cluster: Cluster, group: str, directory: str, progress: Progress) -> fa
                 book[tp].clear()
             return progress.next_offsets.get(tp.partition)
 
+        async def _wait_next_records(self, timeout: float) -> Any:
+            """Faust pauses partitions while its buffer is full, and would then idle for a second after it has room."""
+            for _ in range(100):
+                if not (self.flow_active and self._buffered_partitions):
+                    break
+                await asyncio.sleep(0.01)
+            return await super()._wait_next_records(timeout)
+
     credentials: faust.auth.Credentials | None = faust.SSLCredentials(cluster.tls) if cluster.tls else None
     if cluster.username:
         credentials = faust.SASLCredentials(

@@ -117,3 +117,13 @@ async def test_one_session_cannot_guess_codes_or_write_without_limit(kenward, ow
     assert 429 in [(await thief.call("enrol", code=str(guess))).status_code for guess in range(45)]
     await thief.must("renew")
     await kenward.enrol(owner)
+
+
+async def test_activity_is_stored_and_keeps_a_session_live_after_a_restart(kenward, owner):
+    kenward.clock.advance(minutes=20)
+    await owner.must("renew")
+    assert await kenward.read(owner)
+    await kenward.restart()
+    kenward.clock.advance(minutes=20)
+    await owner.must("renew")
+    assert await kenward.read(owner)

@@ -37,6 +37,7 @@ class Sealer:
 
     def __init__(self, secret: RootSecret) -> None:
         self._cipher = lru_cache(1024)(lambda salt: AESSIV(secret.derive(f"audit seal {salt}")))
+        self._opened = lru_cache(1024)(lambda salt, sealed: self._cipher(salt).decrypt(sealed, None))
         # Lets the detector tell a subject's browsers apart, and leads to none once the salt is gone.
         self.browser_tag = lru_cache(_CACHED)(lambda salt, key: secret.tag("browser", f"{salt} {key}".encode(), 6))
 
@@ -71,7 +72,7 @@ class Sealer:
     def open(self, record: AuditRecord, salt: str) -> None:
         """Puts the sealed part back in place. One that was tampered with stays sealed; `audit verify` names it."""
         try:
-            hidden = self._cipher(salt).decrypt(record.sealed, None)
+            hidden = self._opened(salt, record.sealed)
         except (InvalidTag, ValueError):
             return
         record.ClearField("sealed")
