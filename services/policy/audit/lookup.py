@@ -168,8 +168,7 @@ class AuditReader:
         """From the record of its revocation, which is later than any use of the key and so is kept as long."""
         later = _RECORDS.where(_ROW.pseudonym == "", _ROW.time_ms >= used_ms).order_by(_ROW.time_ms)
         read = later.limit(most_read).subquery()
-        position = sa.func.instr if self._database.is_sqlite else sa.func.pg_catalog.position
-        holds = (position(read.c.record, sa.literal(word.encode())) > 0 for word in ("revoke_api_key", key_id))
+        holds = (self._database.holds(read.c.record, word.encode()) for word in ("revoke_api_key", key_id))
         for entry in await self._entries(sa.select(read).where(*holds).limit(100)):
             for step in entry.record.change.steps[:1]:
                 if step.operation == "revoke_api_key" and step.details["id"] == key_id:

@@ -79,7 +79,7 @@ class Outbox:
 
     def record(self, record: bytes) -> tuple[str, Commit]:
         """The id is the record's only if its commit succeeds."""
-        if self.size >= self._limit:
+        if not self.has_room():
             raise Refusal(Cause.OUTBOX_FULL, "the audit outbox is full, so no decision can be recorded")
         commit = self._next
         if not commit.records:
